@@ -1,0 +1,2 @@
+name: napari-retina
+display_name: Retina

@@ -1,0 +1,1 @@
+"""Agreement with graders and labelled photographs."""

@@ -1,0 +1,1 @@
+"""From likelihood maps to a labelled, measured vessel graph."""

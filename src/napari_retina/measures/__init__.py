@@ -1,0 +1,1 @@
+"""Biomarkers, as pure functions of a graph."""

@@ -1,0 +1,35 @@
+"""Weights on disk: one safetensors file a network, in half precision."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from napari_retina.networks.unet import UNet, build
+
+PACKAGED = Path(__file__).parent / "weights"
+
+
+def weights_file(name: str, folder: Path | None = None) -> Path:
+    """Return a network's file in `folder`, or the shipped one if the folder has none."""
+    own = (folder or PACKAGED) / f"{name}.safetensors"
+    return own if own.exists() else PACKAGED / own.name
+
+
+def load(name: str, folder: Path | None = None) -> UNet:
+    network = build(name)
+    network.load_state_dict(load_file(weights_file(name, folder)))
+    return network.eval()
+
+
+def save(network: nn.Module, path: Path) -> None:
+    """Write by rename, so that a reader never sees half a file."""
+    state = {
+        # Variances can pass the largest half-precision number.
+        key: (value.to(torch.float16) if value.ndim == 4 else value).cpu().contiguous()
+        for key, value in network.state_dict().items()
+    }
+    partial = path.with_suffix(".partial")
+    save_file(state, partial)
+    partial.replace(path)

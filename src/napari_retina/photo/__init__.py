@@ -1,0 +1,1 @@
+"""Reading photographs, and the working frame."""

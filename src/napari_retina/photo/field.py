@@ -1,0 +1,57 @@
+"""The field of view: the lit part of a photograph, inside the camera's border."""
+
+import cv2
+import numpy as np
+
+THUMBNAIL = 512
+"""Longest side, in pixels, at which the field is looked for."""
+
+
+def find_field(rgb: np.ndarray) -> np.ndarray:
+    """Return the field's convex outline as (n, 2) rows and columns of the photograph.
+
+    Burnt-in text is left out. A picture with no border is all field.
+    """
+    height, width = rgb.shape[:2]
+    whole = picture_outline((height, width))
+    if min(height, width) < 16:
+        return whole
+    step = max(1, min(max(height, width) // (2 * THUMBNAIL), min(height, width) // 16))
+    small = np.ascontiguousarray(rgb[step // 2 :: step, step // 2 :: step])
+    shrink = min(1.0, THUMBNAIL / max(small.shape[:2]))
+    size = (max(8, round(small.shape[1] * shrink)), max(8, round(small.shape[0] * shrink)))
+    small = cv2.resize(small, size, interpolation=cv2.INTER_AREA)
+
+    lit = _unlike_border(small).astype(np.uint8)
+    lit = cv2.morphologyEx(
+        lit, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+    )
+    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not contours:
+        return whole
+    hull = cv2.convexHull(max(contours, key=cv2.contourArea))
+    if cv2.contourArea(hull) < 0.02 * lit.size or lit.all():
+        return whole
+    return (hull[:, 0, ::-1] + 0.5) * (height / size[1], width / size[0]) - 0.5
+
+
+def picture_outline(shape: tuple[int, ...]) -> np.ndarray:
+    """Return the outline of a whole picture, as (4, 2) rows and columns."""
+    bottom, right = shape[0] - 1.0, shape[1] - 1.0
+    return np.array([[0.0, 0.0], [0.0, right], [bottom, right], [bottom, 0.0]])
+
+
+def _unlike_border(rgb: np.ndarray) -> np.ndarray:
+    """Mark what differs from a black, grey or white border."""
+    sides = rgb[:4], rgb[-4:], rgb[:, :4], rgb[:, -4:]
+    rim = np.concatenate(sides, axis=None).reshape(-1, 3)
+    if (rim.min(axis=1) > 235).mean() > 0.3:
+        return rgb.min(axis=2) < 225
+    brightness = cv2.medianBlur(rgb.max(axis=2), 3)
+    split, _ = cv2.threshold(brightness, 0, 1, cv2.THRESH_OTSU)
+    level = float(np.median(brightness[brightness >= split]))
+    # Scanned film has a grey, noisy border, so the threshold follows the border's own level.
+    border = float(np.percentile(rim.max(axis=1), 20))
+    if border > min(50, 0.3 * level):
+        return np.ones(brightness.shape, bool)
+    return brightness > max(1.5 * border + 3, 0.08 * level)

@@ -1,0 +1,1 @@
+"""Whether a picture is a fundus photograph that can be graded."""

@@ -1,0 +1,118 @@
+"""The training loop, with checkpoints, resume and early stopping."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from napari_retina.networks import store
+from napari_retina.networks.unet import ResNetEncoder, UNet
+from napari_retina.training.optimizer import Optimizer
+
+WARM_UP = 40
+IMAGENET = "timm/resnet18.a1_in1k"
+
+
+class Task(Protocol):
+    """What one network learns from, and how it is judged."""
+
+    rate: float
+
+    def prepare(self, example: Any) -> Any: ...
+    def batches(self, items: list[Any], rng: Generator, /) -> Iterator[tuple[Tensor, Tensor]]: ...
+    def loss(self, logits: Tensor, target: Tensor) -> Tensor: ...
+    def score(self, network: UNet, item: Any, /) -> float: ...
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float = 1.0
+    """A multiple of the task's own learning rate."""
+    check_every: int = 200
+    patience: int | None = None
+    """Stop after this many checks with no better validation score, and keep the best."""
+    seed: int = 0
+
+
+def load_imagenet(encoder: ResNetEncoder) -> None:
+    """Give an encoder ImageNet's weights, fetched from huggingface.co. Extra inputs start small."""
+    from huggingface_hub import hf_hub_download
+
+    state = load_file(hf_hub_download(IMAGENET, "model.safetensors"))
+    first = state["conv1.weight"]
+    extra = 0.02 * torch.randn(64, encoder.conv1.in_channels - 3, 7, 7)
+    state["conv1.weight"] = torch.cat([first, extra], dim=1)
+    encoder.load_state_dict({key: state[key] for key in encoder.state_dict()})
+
+
+def fit(
+    network: UNet,
+    task: Task,
+    train: list[Any],
+    validation: Sequence[Any],
+    schedule: Schedule,
+    out: Path,
+    report: Callable[[str], None] = print,
+) -> float:
+    """Train, writing the averaged weights to `out` at each check. Returns the validation score.
+
+    A checkpoint beside `out` lets the same call go on from where it was stopped.
+    """
+    device = next(network.parameters()).device
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    average = copy.deepcopy(network).eval()
+    both = torch.nn.ModuleDict({"network": network, "average": average})
+    checkpoint = out.with_suffix(".checkpoint")
+    done, best, stale = 0, -np.inf, 0
+    if checkpoint.exists():
+        state = load_file(checkpoint)
+        progress = state.pop("progress").tolist()
+        done, best, stale = int(progress[0]), progress[1], int(progress[2])
+        both.load_state_dict(state)
+        report(f"Resuming at step {done}.")
+    optimizer = Optimizer(network)
+    torch.manual_seed(schedule.seed + done)
+    batches = task.batches(train, np.random.default_rng([schedule.seed, done]))
+    network.train()
+    losses = []
+    for step in range(done + 1, schedule.steps + 1):
+        if schedule.patience and stale >= schedule.patience:
+            report(f"Stopped early: no gain in {stale} checks.")
+            break
+        images, targets = next(batches)
+        loss = task.loss(network(images.to(device)), targets.to(device))
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        ramp = min((step - done) / WARM_UP, 1.0, 1.25 * (1 - (step - 1) / schedule.steps))
+        optimizer.step(task.rate * schedule.rate * ramp)
+        losses.append(loss.item())
+        for mean, now in zip(
+            average.state_dict().values(), network.state_dict().values(), strict=True
+        ):
+            if mean.is_floating_point():
+                mean.lerp_(now, max(0.02, 1 / step))
+        if step % schedule.check_every and step < schedule.steps:
+            continue
+        scores = [s for item in validation if np.isfinite(s := task.score(average, item))]
+        score = float(np.mean(scores)) if scores else np.nan
+        if schedule.patience and score <= best:
+            stale += 1
+        else:
+            best, stale = score, 0
+            store.save(average, out)
+        state = {key: value.cpu().contiguous() for key, value in both.state_dict().items()}
+        partial = out.with_suffix(".partial")
+        save_file(state | {"progress": torch.tensor([step, best, stale])}, partial)
+        partial.replace(checkpoint)
+        judged = f", validation {score:.4f}" if scores else ""
+        report(f"Step {step} of {schedule.steps}: loss {np.mean(losses):.4f}{judged}")
+        losses.clear()
+    return best

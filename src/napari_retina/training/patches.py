@@ -1,0 +1,163 @@
+"""What the vessel and artery/vein networks learn from: patches around labelled vessels."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from skimage.morphology import skeletonize
+from torch import Tensor
+from torch.nn import functional
+
+from napari_retina.networks import inputs
+from napari_retina.networks.run import Networks, as_batch
+from napari_retina.networks.unet import UNet
+from napari_retina.photo.frame import resize
+from napari_retina.training.augment import another_camera, cut, random_view
+from napari_retina.training.data import Example
+
+ARTERY, VEIN, CROSSING = 1, 2, 3
+
+
+@dataclass
+class Sheet:
+    """A photograph with its maps, all uint8 and of one size."""
+
+    source: str
+    rgb: np.ndarray
+    field: np.ndarray
+    target: np.ndarray
+    hints: np.ndarray | None = None
+
+
+class PatchTask:
+    """Cuts batches from a pool of recoloured photographs, renewing a part of it each step."""
+
+    patch: int
+    batch: int
+    renewed: float
+    zoom: float
+    rate: float
+
+    def prepare(self, example: Example) -> Sheet | None:
+        raise NotImplementedError
+
+    def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
+        raise NotImplementedError
+
+    def batches(self, sheets: list[Sheet], rng: Generator) -> Iterator[tuple[Tensor, Tensor]]:
+        counts = Counter(sheet.source for sheet in sheets)
+        chance = np.array([counts[sheet.source] ** -0.75 for sheet in sheets])
+        pool: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=2 * self.batch)
+        while True:
+            for index in rng.choice(
+                len(sheets),
+                int(self.renewed + rng.random()) if pool else self.batch,
+                p=chance / chance.sum(),
+            ):
+                sheet = sheets[index]
+                spots = 4 * np.argwhere(
+                    sheet.target[::4, ::4, 0] + sheet.field[::4, ::4] * 0.5 > rng.choice([0, 127])
+                )
+                pool.append((self.network_input(sheet, rng), sheet.target, spots))
+            images, targets = [], []
+            for index in rng.choice(len(pool), self.batch, replace=False):
+                image, target, spots = pool[index]
+                centre = rng.choice(spots) if len(spots) else np.array(target.shape[:2]) / 2
+                centre = np.clip(
+                    centre, self.patch / 3, np.array(target.shape[:2]) - self.patch / 3
+                )
+                view = random_view(centre, self.zoom ** rng.uniform(-1, 1), self.patch, rng)
+                images.append(cut(image, view, self.patch, cv2.INTER_CUBIC))
+                images[-1][..., :3] *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.06, 3))
+                targets.append(cut(target, view, self.patch))
+            yield as_batch(np.stack(images)), as_batch(np.stack(targets)) / 255
+
+
+def _centrelines(coverage: np.ndarray) -> np.ndarray:
+    return skeletonize(coverage > 90).astype(np.uint8) * 255
+
+
+class VesselTask(PatchTask):
+    """Targets: the share of each pixel that is vessel, and the centrelines."""
+
+    patch, batch, renewed, zoom, rate = 128, 12, 0.5, 1.35, 0.02
+
+    def prepare(self, example: Example) -> Sheet | None:
+        if not (column := next((c for c in ("vessels", "artery_vein") if example[c]), None)):
+            return None
+        frame, rgb = example.framed
+        mask = frame.take_mask(example.labels(column) > 0)
+        return Sheet(example["set"], rgb, frame.field, np.dstack([mask, _centrelines(mask)]))
+
+    def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
+        rgb = sheet.rgb
+        if rng is not None:
+            if rng.random() < 0.2:
+                shrink = rng.uniform(0.45, 0.8)
+                small = resize(rgb, (int(rgb.shape[0] * shrink), int(rgb.shape[1] * shrink)))
+                rgb = resize(small, rgb.shape)
+            rgb = another_camera(rgb, rng, grey=0.08, blur=1.5)
+        return inputs.vessel_input(rgb, sheet.field)
+
+    def loss(self, logits: Tensor, target: Tensor) -> Tensor:
+        """Cross-entropy and Dice, with centrelines weighted so that thin vessels stay whole."""
+        mask, line = target[:, :1], target[:, 1:]
+        entropy = functional.binary_cross_entropy_with_logits(logits, mask, 1 + 2 * line)
+        found = logits.sigmoid()
+        return entropy + 0.5 * (1 - (2 * (found * mask).sum() + 1) / ((found + mask).sum() + 1))
+
+    def score(self, network: UNet, sheet: Sheet) -> float:
+        """Dice."""
+        found = Networks.apply(network, self.network_input(sheet, None))[..., 0] > 0
+        truth = sheet.target[..., 0] > 127
+        return float(2 * (found & truth).sum() / max(1, found.sum() + truth.sum()))
+
+
+class ArteryVeinTask(PatchTask):
+    """Targets: all vessels, then each kind's weight, which is highest on its centrelines."""
+
+    patch, batch, renewed, zoom, rate = 176, 6, 1.5, 1.25, 0.012
+
+    def __init__(self, weights: Path | None, stochastic: bool = False) -> None:
+        """Likelihoods come from the vessel network in `weights`, or else the shipped one."""
+        self.networks = Networks(None, weights)
+        self.stochastic = stochastic
+
+    def prepare(self, example: Example) -> Sheet | None:
+        if not example["artery_vein"]:
+            return None
+        frame, rgb = example.framed
+        labels = example.labels("artery_vein")
+        target = [inputs.halve(frame.take_mask(labels > 0))]
+        for kind in (ARTERY, VEIN):
+            area = frame.take_mask(labels == kind)
+            line = _centrelines(frame.take_mask((labels == kind) | (labels == CROSSING)))
+            weight = 0.15 * area + 0.85 * cv2.blur(line * (area > 60), (2, 2)) * 2.0
+            target.append(inputs.halve(np.minimum(weight, 255).astype(np.uint8)))
+        hints = inputs.vessel_hints(self.networks.vessels(rgb, frame.field))
+        field = inputs.halve(frame.field.astype(np.uint8)) > 0
+        return Sheet(example["set"], inputs.halve(rgb), field, np.dstack(target), hints)
+
+    def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
+        assert sheet.hints is not None
+        rgb = sheet.rgb if rng is None else another_camera(sheet.rgb, rng, blur=0.8)
+        return inputs.artery_vein_input(rgb, sheet.field, sheet.hints)
+
+    def loss(self, logits: Tensor, target: Tensor) -> Tensor:
+        weight = target[:, 1:]
+        if self.stochastic:
+            weight = weight * torch.randint(1, 101, (2, 1, 1), device=weight.device)
+        return -(weight * logits.log_softmax(1)).sum() / (weight.sum() + 1)
+
+    def score(self, network: UNet, sheet: Sheet) -> float:
+        """Balanced accuracy on centrelines."""
+        found = Networks.apply(network, self.network_input(sheet, None)).argmax(-1)
+        lines = [sheet.target[..., 1 + kind] > 100 for kind in (0, 1)]
+        return float(
+            np.mean([(found[line] == kind).mean() for kind, line in enumerate(lines) if line.any()])
+        )

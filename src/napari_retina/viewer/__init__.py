@@ -1,0 +1,1 @@
+"""Layers and docks; the only package that imports napari or Qt."""
