@@ -1,1 +1,1 @@
-"""Disc swelling."""
+"""Disc swelling: the region around the disc, its features, and the finding."""
