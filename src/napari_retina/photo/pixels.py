@@ -101,10 +101,11 @@ def only_channel(rgb: np.ndarray) -> int | None:
     pixels = pixels[pixels.max(axis=1) > 20]
     if not len(pixels):
         return None
-    # Percentiles pass over JPEG noise and a burnt-in coloured label.
-    if np.percentile(np.ptp(pixels, axis=1), 95) <= 4:
+    # The margins pass over JPEG noise and a burnt-in coloured label.
+    tinted = np.ptp(pixels, axis=1) > 4
+    if tinted.mean() < 0.05:
         return 1
-    red, green, blue = np.percentile(pixels[pixels.min(axis=1) < 250], 90, axis=0)
+    red, green, blue = np.percentile(pixels[tinted], 90, axis=0)
     if red < 0.35 * max(green, blue):
         return 1 if green > 0.35 * blue else 2
     return 0 if max(green, blue) <= 4 else None
