@@ -72,6 +72,13 @@ class Frame:
         return full
 
 
+def inside(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return which (n, 2) points lie on a mask; those beyond its edge do not."""
+    pixels = np.rint(points).astype(int)
+    within = ((pixels >= 0) & (pixels < mask.shape)).all(axis=1)
+    return within & mask[tuple((pixels * within[:, None]).T)]
+
+
 def resize(image: np.ndarray, shape: tuple[int, ...], enlarge: int = cv2.INTER_CUBIC) -> np.ndarray:
     """Resize to (height, width), averaging over the area when shrinking."""
     interpolation = (

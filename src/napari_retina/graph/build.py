@@ -1,0 +1,55 @@
+"""From likelihood maps to a labelled, directed graph."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from napari_retina.graph import labels, skeleton, widths
+from napari_retina.graph.direction import orient
+from napari_retina.graph.model import Segment, VesselGraph
+from napari_retina.graph.strands import Strands
+from napari_retina.graph.topology import Mender, junction_reach
+from napari_retina.photo.disc import Disc
+
+
+def trace(
+    likelihood: np.ndarray,
+    artery_logit: np.ndarray,
+    thresholds: Sequence[int] = skeleton.THRESHOLDS,
+) -> VesselGraph:
+    """Return the measured segments of a uint8 likelihood, with evidence but no kinds yet."""
+    likelihood = skeleton.part_valleys(likelihood)
+    parted = skeleton.part_kinds(likelihood, artery_logit)
+    strands = Strands(skeleton.union_skeleton(parted, thresholds))
+    mender = Mender(strands, parted, artery_logit)
+    crossings = mender.mend()
+
+    crowded = np.zeros(likelihood.shape, np.uint8)
+    for junction, around in strands.at.items():
+        if len(around) > 2:
+            arms = [mender.arm(strand, junction) for strand in around]
+            centre = (int(arms[0].root.imag), int(arms[0].root.real))
+            cv2.circle(
+                crowded, centre, round(junction_reach([arm.width for arm in arms])), (1,), -1
+            )
+    for crossing in crossings:
+        line = np.repeat(crossing.pixels[:, ::-1], 2, axis=0).astype(np.int32)
+        cv2.polylines(crowded, [line], False, (1,), round(2 * crossing.reach))
+
+    kept = strands.all()
+    measured = widths.measure(
+        [s.pixels for s in kept], likelihood, artery_logit, crowded.view(bool)
+    )
+    segments = tuple(
+        Segment(index, strand.start, strand.end, *shape)
+        for index, (strand, shape) in enumerate(zip(kept, measured, strict=True))
+    )
+    places = np.array([c.pixels[len(c.pixels) // 2] for c in crossings], float).reshape(-1, 2)
+    return labels.weigh(VesselGraph(segments, places), artery_logit)
+
+
+def build(
+    likelihood: np.ndarray, artery_logit: np.ndarray, disc: Disc | None, propagate: bool = True
+) -> VesselGraph:
+    return orient(labels.label(trace(likelihood, artery_logit), disc, propagate), disc)

@@ -1,0 +1,195 @@
+"""Mend a skeleton's topology: drop spurs, bridge gaps, and tell crossings from forks."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from napari_retina.graph.strands import Strand, Strands
+
+SPUR = 6
+"""A free end must reach this many pixels past the edge of the vessel that it leaves."""
+SPECK = 18
+FAINT = 100
+"""A free end, or a lone piece, whose likelihood hardly passes this is noise."""
+GAP = 36
+LONGEST_OVERLAP = 90
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A strand seen from one of its ends. Places are complex: row + column·i."""
+
+    strand: Strand
+    junction: int
+    root: complex
+    tip: complex
+    """Where it has left the junction's blob."""
+    heading: complex
+    width: float
+    lean: float
+    """From -1, surely a vein, to 1, surely an artery."""
+
+
+@dataclass(frozen=True)
+class Crossing:
+    pixels: np.ndarray
+    """Where the two vessels overlap."""
+    reach: float
+    """How far from those pixels widths are disturbed."""
+
+
+def turn(before: complex, after: complex) -> float:
+    """Return the angle between two directions, in degrees."""
+    change = after * before.conjugate()
+    return abs(math.degrees(math.atan2(change.imag, change.real)))
+
+
+class Mender:
+    def __init__(self, strands: Strands, likelihood: np.ndarray, artery_logit: np.ndarray) -> None:
+        self.strands, self.likelihood, self.logit = strands, likelihood, artery_logit
+        self.radius = cv2.distanceTransform((likelihood > FAINT).view(np.uint8), cv2.DIST_L2, 5)
+
+    def mend(self) -> list[Crossing]:
+        for _ in range(3):
+            self._prune(specks=False)
+        crossings = self._uncross()
+        self._bridge()
+        self._prune(specks=True)
+        return crossings
+
+    def arm(self, strand: Strand, junction: int) -> Arm:
+        pixels = strand.leaving(junction)
+        last = len(pixels) - 1
+        near = min(int(self.radius[pixels[0, 0], pixels[0, 1]]) + 2, last // 2)
+        rows, columns = pixels[near : near + 30].T
+        root, tip, far = (complex(*pixels[i].tolist()) for i in (0, near, min(near + 14, last)))
+        radii = np.sort(self.radius[rows, columns])
+        width = max(2.0, 2 * float(radii[len(radii) // 2]) - 1)
+        lean = math.tanh(float(self.logit[rows, columns].sum()) / (2 * len(rows) + 8))
+        return Arm(strand, junction, root, tip, far - tip, width, lean)
+
+    def _prune(self, specks: bool) -> None:
+        at, spurs = self.strands.at, []
+        for strand in self.strands.all():
+            free = [len(at[junction]) == 1 for junction in (strand.start, strand.end)]
+            length = len(strand.pixels)
+            twins = [s for s in at[strand.start] if s.other(strand.start) == strand.end]
+            if strand.start == strand.end or (len(twins) > 1 and strand is not twins[0]):
+                if length < 16:
+                    self.strands.remove(strand)
+            elif any(free):
+                rows, columns = strand.leaving(strand.end if free[0] else strand.start).T
+                blob = 0 if all(free) else int(self.radius[rows[0], columns[0]])
+                least = SPECK if all(free) and specks else blob + SPUR
+                if length < least:
+                    spurs.append((length, strand))
+                elif specks:
+                    strength = np.sort(self.likelihood[rows[blob + 2 :], columns[blob + 2 :]])
+                    if strength[len(strength) * 3 // 4] < FAINT:
+                        spurs.append((length, strand))
+        for _, strand in sorted(spurs, key=lambda spur: spur[0]):
+            # The last of two spurs at a vessel's end is the vessel.
+            if max(len(at[strand.start]), len(at[strand.end])) != 2:
+                self.strands.remove(strand)
+        self.strands.fuse()
+
+    def _uncross(self) -> list[Crossing]:
+        """Let two vessels pass through each other where four arms pair up across a junction."""
+        at = self.strands.at
+        arms = {j: [self.arm(strand, j) for strand in at[j]] for j in at if len(at[j]) in (3, 4)}
+        options = []
+        for junction, around in arms.items():
+            if len(around) == 4:
+                a, b, c, d = around
+                for pairs in (((a, b), (c, d)), ((a, c), (b, d)), ((a, d), (b, c))):
+                    options.append((_crossing_merit(pairs, 0), pairs, None))
+                continue
+            for link in at[junction]:
+                if link.start == junction != link.end and len(at[link.end]) == 3:
+                    a, b, c, d = (x for x in around + arms[link.end] if x.strand is not link)
+                    for pairs in (((a, c), (b, d)), ((a, d), (b, c))):
+                        options.append((_crossing_merit(pairs, len(link.pixels)), pairs, link))
+        crossings, used = [], set()
+        for merit, pairs, link in sorted(options, key=lambda option: -option[0]):
+            junctions = {arm.junction for pair in pairs for arm in pair}
+            if merit <= 0 or junctions & used:
+                continue
+            used |= junctions
+            a = pairs[0][0]
+            overlap = a.strand.leaving(a.junction)[:1] if link is None else link.pixels
+            if link is not None:
+                self.strands.remove(link)
+            for a, b in pairs:
+                self._connect(a, b, overlap)
+            widths = [min(a.width, b.width) for a, b in pairs]
+            crossings.append(Crossing(overlap, junction_reach(widths)))
+        self.strands.fuse()
+        return crossings
+
+    def _connect(self, a: Arm, b: Arm, pixels: np.ndarray) -> None:
+        ends = self.strands.new_junction(), self.strands.new_junction()
+        for arm, end in zip((a, b), ends, strict=True):
+            self.strands.move_end(arm.strand, arm.junction, end)
+        self.strands.add(*ends, pixels)
+
+    def _bridge(self) -> None:
+        """Join free ends that face each other across a gap."""
+        at = self.strands.at
+        ends = [self.arm(at[j][0], j) for j in at if len(at[j]) == 1]
+        if len(ends) < 2:
+            return
+        tree = KDTree([(end.root.real, end.root.imag) for end in ends])
+        options = []
+        for i, j in sorted(tree.query_pairs(GAP)):
+            a, b = ends[i], ends[j]
+            gap, bend = abs(a.root - b.root), _bend(a, b)
+            length = min(len(a.strand.pixels), len(b.strand.pixels))
+            reach = min(GAP, 12 + 4 * min(a.width, b.width), 1.5 * length)
+            if a.strand is not b.strand and a.lean * b.lean > -0.15 and gap < reach:
+                options.append((bend / 60 + 0.5 * gap / reach, i, j))
+        used: set[int] = set()
+        for cost, i, j in sorted(options):
+            if cost < 1 and not used & {i, j}:
+                used |= {i, j}
+                a, b = ends[i], ends[j]
+                line = np.linspace(a.root, b.root, int(abs(a.root - b.root)) + 2)
+                self._connect(a, b, np.rint(np.column_stack([line.real, line.imag])).astype(int))
+        self.strands.fuse()
+
+
+def junction_reach(widths: list[float]) -> float:
+    """Return how far from a junction of vessels this wide their widths are disturbed."""
+    return max(min(widths), max(widths) / 2) + 2
+
+
+def _bend(a: Arm, b: Arm) -> float:
+    """Return how sharply, in degrees, a vessel must turn to come in by `a` and leave by `b`."""
+    chord = b.tip - a.tip
+    if abs(chord) < 3:
+        return turn(-a.heading, b.heading)
+    return max(turn(-a.heading, b.heading), turn(-a.heading, chord), turn(chord, b.heading))
+
+
+def _crossing_merit(pairs: tuple[tuple[Arm, Arm], ...], overlap: int) -> float:
+    """Above 0 where each pair runs smoothly through, ideally as an artery and a vein."""
+    if any(a.strand is b.strand for a, b in combinations(pairs[0] + pairs[1], 2)):
+        return 0.0
+    opposed = -math.prod((a.lean + b.lean) / 2 for a, b in pairs)
+    widths = sum(a.width + b.width for a, b in pairs) / 2
+    if opposed < -0.4 or overlap > min(LONGEST_OVERLAP, 4 + widths * (1.3 + 8 * max(opposed, 0))):
+        return 0.0
+    bends = [_bend(a, b) for a, b in pairs]
+    unlike = max(abs(math.log((a.width + 1) / (b.width + 1))) for a, b in pairs)
+    split = max(-a.lean * b.lean for a, b in pairs)
+    return (
+        1.1
+        + opposed
+        - max(split, 0)
+        - (max(bends) + sum(bends)) / 150
+        - 0.4 * unlike
+        - overlap / 200
+    )

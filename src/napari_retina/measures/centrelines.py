@@ -1,0 +1,74 @@
+"""Every whole vessel's smoothed centreline, laid end to end for summaries over a region."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from napari_retina.graph.model import Segment, VesselGraph
+from napari_retina.measures.tortuosity import SHORTEST, Curve, measure_runs
+
+LONGEST_SKIP = 24
+
+
+def vessel_curve(vessel: tuple[Segment, ...]) -> Curve:
+    """Smooth a run of segments, stepping over the kinks where a side branch pulls on it."""
+    points = np.concatenate([segment.points for segment in vessel])
+    clear = np.flatnonzero(np.concatenate([segment.clear for segment in vessel]))
+    if len(clear) < 2:
+        return Curve.through(points)
+    keep = np.zeros(len(points), bool)
+    keep[clear] = True
+    for gap in np.flatnonzero(np.diff(clear) > LONGEST_SKIP):
+        keep[clear[gap] + LONGEST_SKIP // 3 : clear[gap + 1] - LONGEST_SKIP // 3] = True
+    return Curve.through(points[keep])
+
+
+@dataclass(frozen=True, eq=False)
+class Centrelines:
+    """One row a point, about a pixel apart."""
+
+    curve: Curve
+    begins: np.ndarray
+    """True at the first point of each vessel."""
+    kinds: np.ndarray
+    widths: np.ndarray
+    lengths: np.ndarray
+    """How much of the vessel's length each point stands for."""
+
+    @classmethod
+    def of(cls, graph: VesselGraph) -> "Centrelines":
+        """The graph must have a segment that is not ignored."""
+        curves = [vessel_curve(vessel) for vessel in graph.vessels]
+        sizes = [len(curve.points) for curve in curves]
+        widths = []
+        for vessel, size in zip(graph.vessels, sizes, strict=True):
+            own = np.concatenate([segment.widths for segment in vessel])
+            widths.append(own[np.arange(size) * len(own) // size])
+        joined = Curve(
+            *(
+                np.concatenate([getattr(c, part) for c in curves])
+                for part in ("points", "inflections", "turning")
+            )
+        )
+        begins = np.zeros(sum(sizes), bool)
+        begins[np.cumsum([0, *sizes[:-1]])] = True
+        lengths = [
+            sum(s.length for s in vessel) / size
+            for vessel, size in zip(graph.vessels, sizes, strict=True)
+        ]
+        kinds = np.repeat([vessel[0].kind for vessel in graph.vessels], sizes)
+        return cls(joined, begins, kinds, np.concatenate(widths), np.repeat(lengths, sizes))
+
+    def tortuosity(self, chosen: np.ndarray) -> dict[str, float] | None:
+        """Average each tortuosity, per pixel, over the chosen stretches that are long enough.
+
+        A stretch counts by its volume, length × width², because the faintest twigs are found in
+        one photograph of an eye and missed in the next.
+        """
+        runs = measure_runs(self.curve, chosen, self.begins)
+        weights = np.add.reduceat(self.widths[chosen] ** 2, runs.pop("first")) * (
+            runs.pop("length") >= SHORTEST
+        )
+        if not weights.any():
+            return None
+        return {method: float(values @ weights / weights.sum()) for method, values in runs.items()}

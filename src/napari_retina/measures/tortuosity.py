@@ -1,0 +1,134 @@
+"""Tortuosity of a centreline: Grisan's density, the paper's equation 1, arc/chord, curvature."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
+
+from napari_retina.graph.widths import resample, smooth
+
+SIGMA = 4.5
+"""Smoothing, in pixels: it removes the pixel staircase and keeps waves longer than 40 pixels."""
+HYSTERESIS = 0.17
+"""A bend counts once the direction has swung back by this many radians."""
+SHORTEST = 23
+"""Shorter centrelines get no tortuosity: the paper's 20 nodes at 896 pixels, in our frame."""
+FULL_SCALE = 0.25
+"""The density, per disc diameter, that the colour scale shows as 1."""
+LONGEST = 1_000_000
+METHODS = ("grisan", "equation_1", "arc_chord", "curvature")
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A smoothed centreline, cut into pieces that each bend one way."""
+
+    points: np.ndarray
+    inflections: np.ndarray
+    """True at the points where a piece ends and the next begins."""
+    turning: np.ndarray
+    """The change of direction at each point, in radians, without its sign."""
+
+    @staticmethod
+    def through(points: np.ndarray) -> "Curve":
+        """Smooth a dense centreline. Recent ones are remembered, as an edit leaves most alone."""
+        return _curve(points.astype(float).tobytes())
+
+    def tortuosity(self, method: str = "grisan") -> float:
+        ends = np.zeros(len(self.points), bool)
+        return float(measure_runs(self, np.arange(len(ends)), ends)[method][0])
+
+
+@lru_cache(maxsize=4096)
+def _curve(key: bytes) -> Curve:
+    rough = resample(np.frombuffer(key).reshape(-1, 2))
+    once = smooth(rough, SIGMA)
+    points = once + smooth(rough - once, SIGMA)
+    steps = np.diff(points[:, 0] + 1j * points[:, 1])
+    turning = np.concatenate([[0], np.angle(steps[1:] * steps[:-1].conj()), [0]])
+    inflections = np.zeros(len(points), bool)
+    inflections[_inflections(turning.cumsum())] = True
+    return Curve(points, inflections, np.abs(turning))
+
+
+def _inflections(heading: np.ndarray) -> list[int]:
+    """Return the extremes of the heading from which it swings back past the hysteresis."""
+    slope = np.sign(np.diff(heading))
+    places = [*(np.flatnonzero(slope[1:] != slope[:-1]) + 1).tolist(), len(heading) - 1]
+    found, sense, low, high = [], 0, (0.0, 0), (0.0, 0)
+    for point in zip(heading[places].tolist(), places, strict=True):
+        low, high = min(low, point), max(high, point)
+        if sense <= 0 and point[0] - low[0] > HYSTERESIS:
+            found += [low[1]] if sense else []
+            sense, high = 1, point
+        elif sense >= 0 and high[0] - point[0] > HYSTERESIS:
+            found += [high[1]] if sense else []
+            sense, low = -1, point
+    return found
+
+
+def measure_runs(curve: Curve, chosen: np.ndarray, begins: np.ndarray) -> dict[str, np.ndarray]:
+    """Measure each run of consecutive `chosen` points of a curve, or of curves laid end to end.
+
+    `begins` marks the points that start another curve. Returns each of `METHODS`, per pixel, with
+    each run's `length` and its `first` position in `chosen`.
+    """
+    points = curve.points[chosen]
+    opens = begins[chosen] | (np.diff(chosen, prepend=-2) != 1)
+    closes = np.append(opens[1:], True)
+    along = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+
+    def arcs_and_chords(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        spans = along[last] - along[first], np.hypot(*(points[last] - points[first]).T)
+        # A loop's chord is near 0, which would let one piece outweigh a whole eye.
+        return np.maximum(spans[0], 1e-9), np.maximum(spans[1], spans[0] / 4 + 1e-9)
+
+    cuts = curve.inflections[chosen] & ~opens & ~closes
+    starts, first = np.flatnonzero(opens | cuts), np.flatnonzero(opens)
+    arcs, chords = arcs_and_chords(starts, np.flatnonzero(closes | cuts))
+    run = opens[starts].cumsum() - 1
+    pieces, excess = np.bincount(run), np.bincount(run, np.maximum(arcs / chords - 1, 0))
+    length, chord = arcs_and_chords(first, np.flatnonzero(closes))
+    return {
+        "grisan": (pieces - 1) / pieces * excess / length,
+        "equation_1": (pieces - 1) * excess / chord,
+        "arc_chord": np.maximum(length / chord, 1),
+        "curvature": np.add.reduceat(curve.turning[chosen], first) / length,
+        "length": length,
+        "first": first,
+    }
+
+
+def tortuosity(points: ArrayLike, method: str = "grisan") -> float:
+    """Return the tortuosity of one centreline.
+
+    Parameters
+    ----------
+    points : (n, 2) array
+        Rows and columns in order along the vessel, sparse or dense.
+    method : str
+        "grisan" (density, per pixel), "equation_1" (per pixel), "arc_chord" (a ratio) or
+        "curvature" (mean radians per pixel).
+    """
+    line = np.asarray(points, float)
+    if method not in METHODS:
+        raise ValueError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")
+    if line.ndim != 2 or line.shape[1] != 2 or not np.isfinite(line).all():
+        raise ValueError("A centreline is an (n, 2) array of finite rows and columns.")
+    steps = np.hypot(*np.diff(line, axis=0).T)
+    if not (steps > 1e-9).any():
+        raise ValueError("A centreline needs at least two different points.")
+    if steps.sum() > LONGEST:
+        raise ValueError(f"A centreline can be at most {LONGEST:,} pixels long.")
+    moved = np.concatenate([[True], steps > 1e-9])
+    along = np.concatenate([[0], steps.cumsum()])[moved]
+    spline = CubicSpline(along, line[moved], bc_type="natural")
+    dense = spline(np.linspace(0, along[-1], int(along[-1]) + 2))
+    return _curve.__wrapped__(dense.tobytes()).tortuosity(method)
+
+
+def colour_scale(density: ArrayLike) -> np.ndarray:
+    """Map Grisan densities per disc diameter to 0 (straight) to 1, alike for every photograph."""
+    return np.sqrt(np.clip(np.asarray(density, float) / FULL_SCALE, 0, 1))

@@ -1,0 +1,43 @@
+"""Can the vessels of a fundus photograph be graded?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from napari_retina.graph.skeleton import thin
+
+CLEAR = 170
+"""A vessel is clearly seen from this likelihood, of 255."""
+LEAST_LENGTH = 4.0
+"""The score is 0.5 at this many clear centreline pixels in 1,000 pixels of field."""
+LEAST_RING = 0.4
+"""The share of zone B that must be in view."""
+
+
+@dataclass(frozen=True)
+class Grade:
+    score: float
+    reason: str | None
+    """Why the photograph is ungradable; None if it is gradable."""
+
+
+def clear_length(likelihood: np.ndarray, field: np.ndarray) -> float:
+    """Return the clear centreline pixels in each 1,000 pixels of field."""
+    return 1000 * float(thin(likelihood > CLEAR).sum() / max(1, field.sum()))
+
+
+def grade(rgb: np.ndarray, field: np.ndarray, likelihood: np.ndarray) -> Grade:
+    """Judge by how much vessel is clearly seen, so that lesions alone never fail a photograph."""
+    score = float(expit(4 * np.log((clear_length(likelihood, field) + 1e-3) / LEAST_LENGTH)))
+    if score >= 0.5:
+        return Grade(score, None)
+    green = np.median(rgb[::4, ::4, 1][field[::4, ::4]])
+    cause = "underexposed" if green < 20 else "overexposed" if green > 225 else "blurred or hazy"
+    return Grade(score, f"The photograph is too {cause} for its vessels to be measured.")
+
+
+def ring_out_of_view(coverage: float) -> str | None:
+    if coverage < LEAST_RING:
+        return f"Too little of the ring around the disc is in view ({coverage:.0%})."
+    return None
