@@ -2,12 +2,19 @@
 
 import typer
 
+from napari_retina.cli import agree, analyze, calibrate, evaluate, papilledema
+
 app = typer.Typer(
     help="Measure colour fundus photographs.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(analyze.analyze)
+app.command()(calibrate.calibrate)
+app.command()(agree.agree)
+app.command()(evaluate.evaluate)
+app.add_typer(papilledema.app, name="papilledema")
 
 
 def main() -> None:

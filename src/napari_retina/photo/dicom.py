@@ -1,15 +1,20 @@
-"""Ophthalmic DICOM: pixels, spacing, laterality and the kind of picture. Nothing of the patient."""
+"""Ophthalmic DICOM: pixels, spacing, laterality and the kind of picture."""
 
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import imagecodecs
 import numpy as np
 import pydicom
 from pydicom import uid
+from pydicom.datadict import tag_for_keyword
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 
 from napari_retina.photo.pixels import UnreadablePhoto, as_rgb, check_size, several_pictures
 
+SUFFIXES = (".dcm", ".dicom")
 PIXEL_SIZES_UM = (0.5, 100.0)
 """What a retinal pixel can measure. Converters fill in 1 mm or a screen's pitch instead."""
 WIDEST_FIELD_DEGREES = 75
@@ -43,7 +48,7 @@ for _syntax in _CODECS:
 
 
 def read_dicom(file: BinaryIO) -> dict[str, Any]:
-    """Return the fields of a `Photo`."""
+    """Return the fields of a `Photo`, which say nothing of the patient."""
     header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
     if not header.get("Rows") or not header.get("Columns"):
         raise UnreadablePhoto("The DICOM file holds no picture.")
@@ -70,6 +75,23 @@ def read_dicom(file: BinaryIO) -> dict[str, Any]:
         "colour": not _image_type(header) & {"REDFREE", "RED", "BLUE"},
         "unsupported": unsupported,
     }
+
+
+def check_keywords(keywords: Sequence[str]) -> None:
+    for keyword in keywords:
+        if tag_for_keyword(keyword) is None:
+            raise ValueError(f'"{keyword}" is not a DICOM keyword, such as PatientID or StudyDate.')
+
+
+def read_fields(path: Path, keywords: Sequence[str]) -> dict[str, str]:
+    """Return the header fields that a user asked for by name; none if the file has no header."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            bare = path.suffix.lower() in SUFFIXES
+            header = pydicom.dcmread(path, stop_before_pixels=True, force=bare)
+            return {key: str(header.get(key)) for key in keywords if header.get(key) is not None}
+    except Exception:  # The photograph's own row says what is wrong with the file.
+        return {}
 
 
 def _image_type(header: pydicom.Dataset) -> set[str]:

@@ -27,10 +27,9 @@ from napari_retina.photo.pixels import (
 
 __all__ = ["SUFFIXES", "Photo", "UnreadablePhoto", "file_sha256", "is_dicom", "read_photo"]
 
-DICOM_SUFFIXES = (".dcm", ".dicom")
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".pnm"),
-    *(".jp2", ".j2k", ".jpx", ".jpf", ".webp", ".gif", *DICOM_SUFFIXES),
+    *(".jp2", ".j2k", ".jpx", ".jpf", ".webp", ".gif", *dicom.SUFFIXES),
 )
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "JPEG2000", "WEBP", "GIF", "TIFF")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -110,7 +109,7 @@ def _read_file(path: Path) -> dict[str, Any]:
 def _decode(file: BinaryIO, path: Path) -> dict[str, Any]:
     head = file.read(1024)
     file.seek(0)
-    bare_dicom = path.suffix.lower() in DICOM_SUFFIXES and head[:2] in (b"\2\0", b"\x08\0")
+    bare_dicom = path.suffix.lower() in dicom.SUFFIXES and head[:2] in (b"\2\0", b"\x08\0")
     if head[128:132] == b"DICM" or bare_dicom:
         name, reader = "DICOM", dicom.read_dicom
     elif head[:4] in _TIFF_MARKS:

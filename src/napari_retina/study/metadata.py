@@ -8,13 +8,15 @@ from typing import Any
 
 from napari_retina.photo.dicom import PIXEL_SIZES_UM
 from napari_retina.study.inputs import Inputs
-from napari_retina.study.names import file_column, find_column, is_file_heading, match_names, some
+from napari_retina.study.names import file_column, find_column, is_file_heading, match_names
 from napari_retina.study.tables import (
     MISSING,
     UnreadableTable,
     column_key,
+    named_column,
     parse_number,
     read_table,
+    some,
 )
 
 _UNIT = r"(um|mm|microns?|micromet(er|re)s?|millimet(er|re)s?)"
@@ -37,7 +39,7 @@ HEADINGS = {
 }
 """The columns that are joined unasked, as patterns for `column_key`, the surest first."""
 
-_EYES = dict.fromkeys(("l", "left", "os", "le", "lefteye", "lt"), "left") | dict.fromkeys(
+EYES = dict.fromkeys(("l", "left", "os", "le", "lefteye", "lt"), "left") | dict.fromkeys(
     ("r", "right", "od", "re", "righteye", "rt"), "right"
 )
 
@@ -63,8 +65,7 @@ def join_metadata(path: Path, inputs: Inputs, keep: Sequence[str] = ()) -> Metad
     found = {key: find_column(table.columns, patterns) for key, patterns in HEADINGS.items()}
     columns = {key: column for key, column in found.items() if column}
     for name in keep:
-        if (column := find_column(table.columns, [re.escape(column_key(name))])) is None:
-            raise UnreadableTable(f'{path.name} has no column "{name}".')
+        column = named_column(table, name, path)
         if column not in columns.values():
             columns[column if column not in HEADINGS else f"{column} (table)"] = column
 
@@ -107,7 +108,7 @@ def _value(key: str, column: str, text: str, where: str) -> Any:
         return None
     if key == "pixel_size_um":
         return read_pixel_size(text, column, where)
-    if (eye := _EYES.get(column_key(text))) is None:
+    if (eye := EYES.get(column_key(text))) is None:
         raise UnreadableTable(f'{where} has "{text}" for the eye: write left, right, OS or OD.')
     return eye
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from napari_retina.photo.read import SUFFIXES
-from napari_retina.study.tables import UnreadableTable, column_key
+from napari_retina.study.tables import UnreadableTable, column_key, some
 
 FILE_HEADINGS = (
     r"((image|img|photo|photograph|picture|fundus)?file(name|path)?|(relative|image|photo)?path)s?",
@@ -40,13 +40,6 @@ def file_column(columns: Iterable[str], table: Path) -> str:
             f"Its columns are {some(columns, 12)}."
         )
     return found
-
-
-def some(items: Iterable[object], most: int = 5) -> str:
-    """List the first few items, and count the rest."""
-    texts = list(map(str, items))
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
 
 
 @dataclass

@@ -27,6 +27,10 @@ HEADER_WITHIN = 50
 """The header is looked for in this many rows."""
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "."})
 """What people and programs write for "no value", in lower case."""
+TRUTHS = dict.fromkeys(("true", "wahr", "vrai", "verdadero", "vero"), True) | dict.fromkeys(
+    ("false", "falsch", "faux", "falso"), False
+)
+"""How spreadsheets save true and false, in lower case."""
 
 _SEPARATORS = "\t;|,"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -113,7 +117,7 @@ def _delimited(data: bytes, path: Path) -> list[list[str]]:
         # An unclosed quote swallows the rows after it; a space after a closed one does no harm.
         if "expected after" not in str(error):
             raise UnreadableTable(f"{path.name} has a quotation mark that never closes.") from None
-    return [[_unguard(cell.strip()) for cell in row] for row in split(text, separator)]
+    return [[unguard(cell.strip()) for cell in row] for row in split(text, separator)]
 
 
 def _filled(row: list[str]) -> int:
@@ -161,6 +165,21 @@ def column_key(name: str) -> str:
     return "".join(filter(str.isalnum, plain))
 
 
+def some(items: Iterable[object], most: int = 5) -> str:
+    """List the first few items, and count the rest."""
+    texts = list(map(str, items))
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def named_column(table: pd.DataFrame, name: str, path: Path) -> str:
+    """Return the heading that a user means by `name`, however they typed it."""
+    alike = [column for column in table.columns if column_key(column) == column_key(name)]
+    if not alike:
+        raise UnreadableTable(f'{path.name} has no column "{name}", only {some(table, 12)}.')
+    return name if name in alike else alike[0]
+
+
 def parse_number(text: str) -> float | None:
     """Read "6.2" or "6,2", or return None for a mark of no value. Raises ValueError otherwise."""
     text = text.strip().lstrip("'").replace("−", "-")
@@ -171,6 +190,26 @@ def parse_number(text: str) -> float | None:
     if not _NUMBER.fullmatch(text := text.replace(",", ".")) or math.isinf(float(text)):
         raise ValueError(text)
     return float(text)
+
+
+def parse_numbers(cells: pd.Series, path: Path) -> dict[int, float | None]:
+    """Read a column of `read_table`, by row. Raises `UnreadableTable` at what is not a number."""
+    commas = cells[cells.str.fullmatch(r"[^.]*,[^.]*")]
+    if len(commas) and commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
+        raise UnreadableTable(
+            f'Row {commas.index[0]} of {path.name} has "{commas.iloc[0]}" under "{cells.name}", '
+            "where the comma may mark decimals or thousands: write a decimal point, or no comma."
+        )
+    numbers = {}
+    for row, text in cells.items():
+        try:
+            numbers[row] = parse_number(text)
+        except ValueError:
+            raise UnreadableTable(
+                f'Row {row} of {path.name} has "{text}" under "{cells.name}": '
+                "write a number, or leave it empty."
+            ) from None
+    return numbers
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -201,7 +240,8 @@ def _guard(value: Any) -> Any:
     return f"'{value}" if formula else value
 
 
-def _unguard(text: str) -> str:
+def unguard(text: str) -> str:
+    """Take off the apostrophe that `write_table` puts before text such as "=1+1"."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 

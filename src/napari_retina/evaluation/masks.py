@@ -1,0 +1,36 @@
+"""Score found masks against labelled ones."""
+
+import numpy as np
+from scipy import spatial
+from skimage.morphology import skeletonize
+
+ARTERY, VEIN, CROSSING = 1, 2, 3
+
+
+def dice(truth: np.ndarray, found: np.ndarray) -> float:
+    """Return twice the overlap of two bool masks over their sum; 1 if both are empty."""
+    total = np.count_nonzero(truth) + np.count_nonzero(found)
+    return 2 * np.count_nonzero(truth & found) / total if total else 1.0
+
+
+def artery_vein_scores(truth: np.ndarray, found: np.ndarray, reach: float) -> dict[str, float]:
+    """Compare label images along the labelled vessels' centrelines, crossings left out.
+
+    A centreline pixel takes the kind of the nearest found artery or vein within `reach` pixels.
+    `av_coverage` is the share that gets one. Of those, `av_sensitivity` is the share of artery
+    pixels called artery and `av_specificity` that of vein pixels called vein. A score that has no
+    pixels to count is left out.
+    """
+    named = np.argwhere((found == ARTERY) | (found == VEIN))
+    tree, kinds = spatial.KDTree(named), found[tuple(named.T)]
+    scores, covered, total = {}, 0, 0
+    for kind, name in ((ARTERY, "av_sensitivity"), (VEIN, "av_specificity")):
+        line = np.argwhere(skeletonize(np.isin(truth, (kind, CROSSING))) & (truth == kind))
+        distance, nearest = tree.query(line)
+        called = kinds[nearest[distance <= reach]]
+        covered, total = covered + len(called), total + len(line)
+        if len(called):
+            scores[name] = float(np.mean(called == kind))
+    if len(scores) == 2:
+        scores["av_balanced_accuracy"] = sum(scores.values()) / 2
+    return scores | ({"av_coverage": covered / total} if total else {})
