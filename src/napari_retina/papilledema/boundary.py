@@ -42,7 +42,10 @@ def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def fit_ellipse(clean: np.ndarray) -> np.ndarray:
-    """Fit the smooth path along which a vessel-free region darkens fastest, going outward."""
+    """Fit the smooth path along which a vessel-free region darkens fastest, going outward.
+
+    Where the edge is soft, the path stays near the circle that the region was cut around.
+    """
     points = MIDDLE + _STEPS[:, None] * directions(_RAYS)[:, None]
     fall = -ndimage.gaussian_filter1d(sample(clean, points), 1.5, axis=1, order=1, mode="nearest")
     fall /= np.percentile(np.abs(fall), 95) + 1e-6

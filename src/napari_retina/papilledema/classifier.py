@@ -29,7 +29,9 @@ class Machine:
     bias: np.ndarray
 
     def project(self, descriptors: np.ndarray) -> np.ndarray:
-        return np.clip((descriptors - self.mean) / self.scale, -4, 4) @ self.projection
+        """A machine fitted to the 26 features alone reads only those."""
+        used = descriptors[..., : len(self.mean)]
+        return np.clip((used - self.mean) / self.scale, -4, 4) @ self.projection
 
     def decide(self, descriptors: np.ndarray) -> np.ndarray:
         """Return the decision value of each row; once calibrated, its log-odds."""

@@ -1,6 +1,6 @@
 """From a photograph in the working frame to the finding: disc swelling, or none seen."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,42 +12,13 @@ from napari_retina.papilledema.classifier import load
 from napari_retina.papilledema.features import Marks
 from napari_retina.papilledema.legibility import why_illegible
 from napari_retina.papilledema.locate import candidate_discs
+from napari_retina.papilledema.record import Finding
 from napari_retina.papilledema.region import Region
 from napari_retina.photo.disc import Disc
 
 NO_DISC = "No optic disc is in view, or it is too blurred to find."
 CLOSE_UP_DIAMETER = {True: 0.23, False: 0.36}
 """The share of the frame that a close-up's disc passes, if the field is cropped and if whole."""
-
-
-@dataclass(frozen=True, eq=False)
-class Finding:
-    """What the disc shows. Everything but `reason` is empty where no disc was found."""
-
-    probability: float | None = None
-    pseudo_probability: float | None = None
-    """Also None from a classifier that was shown no pseudopapilledema."""
-    swollen: bool | None = None
-    reason: str | None = None
-    """Why there is no finding."""
-    needs_review: bool = False
-    """The disc network and the search by brightness and vessel density disagree."""
-    features: dict[str, float] = field(default_factory=dict)
-    """F1 to F26."""
-    centre: np.ndarray | None = None
-    """The judged disc's (row, column) in the working frame."""
-    diameter: float | None = None
-    temporal_side: str | None = None
-    """The picture's "left" or "right", if the eye is known."""
-    region: np.ndarray | None = None
-    """Two diameters around the disc. It and the next four are described in `Marks`."""
-    vessels: np.ndarray | None = None
-    ellipse: np.ndarray | None = None
-    profile: np.ndarray | None = None
-    sectors: np.ndarray | None = None
-    spread: np.ndarray | None = None
-    """It and `rank_sums` come from the `Classifier` that judged."""
-    rank_sums: np.ndarray | None = None
 
 
 def assess(

@@ -11,6 +11,7 @@ from napari_retina.papilledema.catalogue import FEATURES
 from napari_retina.papilledema.features import Marks
 from napari_retina.papilledema.finding import descriptors
 from napari_retina.papilledema.legibility import why_illegible
+from napari_retina.papilledema.locate import bright_vascular_spot
 from napari_retina.papilledema.region import DIAMETER, Region, cut, fill_unseen
 from napari_retina.photo.disc import Disc
 from napari_retina.photo.frame import resize
@@ -58,7 +59,7 @@ def describe(
             features.append(altered.features())
             views.append(encoder.view(patch, seen, _PATCH_DISC))
     kept = len(views)
-    if alterations and (other := _away_from(disc, field, rng)):
+    if alterations and (other := _away_from(disc, rgb, field, rng)):
         features.append(np.zeros(len(FEATURES)))
         views.append(encoder.view(*_alter(*_surroundings(rgb, field, other), rng), _PATCH_DISC))
     rows = descriptors(np.array(features), encoder.embed(views, device)).astype(np.float32)
@@ -70,14 +71,16 @@ def _surroundings(rgb: np.ndarray, field: np.ndarray, disc: Disc) -> tuple[np.nd
     return fill_unseen(crop, seen), seen
 
 
-def _away_from(disc: Disc, field: np.ndarray, rng: Generator) -> Disc | None:
-    places = np.argwhere(field[::16, ::16]) * 16.0
-    radii = disc.radii(places)
-    # Half are near misses, which have the disc's large vessels and a part of it in view.
-    places = places[(radii > 1.1) & (radii < rng.choice([2.0, np.inf]))]
-    if not len(places):
+def _away_from(disc: Disc, rgb: np.ndarray, field: np.ndarray, rng: Generator) -> Disc | None:
+    """Pick a random place, or the one that a search would settle for with the disc hidden."""
+    rest = field & (Disc(disc.centre, 2.2 * disc.diameter).draw(field.shape) == 0)
+    if rest.mean() < 0.2:
         return None
-    return Disc(rng.choice(places), disc.diameter * rng.uniform(0.5, 1.2))
+    if rng.random() < 0.5:
+        centre = bright_vascular_spot(rgb, rest, round(disc.diameter))
+    else:
+        centre = 16.0 * rng.choice(np.argwhere(rest[::16, ::16]))
+    return Disc(centre, disc.diameter * rng.uniform(0.5, 1.2))
 
 
 def _alter(rgb: np.ndarray, seen: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +94,9 @@ def _alter(rgb: np.ndarray, seen: np.ndarray, rng: Generator) -> tuple[np.ndarra
     seen = augment.cut(seen[..., None].astype(np.uint8) * 255, view, PATCH)[..., 0] > 250
 
     if rng.random() < 0.3:  # a tighter crop
-        seen &= np.abs(_OFFSETS - rng.normal(0, 8, 2)).max(axis=-1) < rng.uniform(0.85, 1.3) * 80
+        seen &= (
+            np.abs(_OFFSETS - rng.normal(0, 8, 2)).max(axis=-1) < rng.uniform(0.85, 1.3) * DIAMETER
+        )
     if rng.random() < 0.2:  # the rim of the field
         angle, radius = rng.uniform(0, 2 * np.pi), 3.3 * DIAMETER
         toward = (radius - rng.uniform(0.6, 1.3) * DIAMETER) * np.array(
