@@ -10,8 +10,10 @@ _HOMES = {
     "Analysis": "analysis.result",
     "CATALOGUE": "measures.catalogue",
     "UnreadablePhoto": "photo.read",
+    "UnreadableResult": "analysis.saved",
     "analyze": "analysis.pipeline",
     "analyze_many": "study.batch",
+    "load": "analysis.saved",
     "show": "viewer.layers",
     "tortuosity": "measures.tortuosity",
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import networkx as nx
@@ -9,28 +10,35 @@ import numpy as np
 import pandas as pd
 
 from napari_retina.analysis import measuring, tables
+from napari_retina.analysis.edit_log import Edit
+from napari_retina.analysis.editing import Editing
 from napari_retina.analysis.inputs import Maps, Overrides, Settings, Source
 from napari_retina.analysis.masks import Canvas
+from napari_retina.analysis.painting import Paint
+from napari_retina.analysis.recorded import Recorded
+from napari_retina.analysis.versions import versions
 from napari_retina.graph.model import VesselGraph
+from napari_retina.graph.tracing import Scene
 from napari_retina.measures import avr
 from napari_retina.measures.catalogue import CATALOGUE, HEADLINES
 from napari_retina.measures.ring import RingVessel, ring_vessels
 from napari_retina.measures.sheet import Sheet
 from napari_retina.measures.zones import Zones
-from napari_retina.papilledema.finding import Finding
+from napari_retina.papilledema.record import Finding
 from napari_retina.photo.disc import Disc
 from napari_retina.photo.frame import Frame
+from napari_retina.photo.read import read_photo
 
 SURE_DIRECTION = 0.15
 """How long the network's temporal vector must be, sideways, to name the eye."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
+class Analysis(Editing):
     """One photograph, measured. Immutable; each view is computed when first asked for.
 
     The fields are in the working frame. `measurements`, the tables, `graph` and the masks are in
-    the pixels of the photograph as given.
+    the pixels of the photograph as given. The methods that correct it are in `Editing`.
     """
 
     source: Source
@@ -41,11 +49,27 @@ class Analysis:
     vessels: VesselGraph
     finding: Finding | None
     overrides: Overrides = field(default_factory=Overrides)
+    placed_disc: Disc | None = None
+    """The circle that a person gave, which may reach past the frame."""
+    painted: Paint = field(default_factory=Paint)
+    edits: tuple[Edit, ...] = ()
+    original: "Analysis | None" = None
+    """The result before any edit; None if this is it."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """The release that analysed the photograph, and the hash of each of its weights files."""
+    recorded: Recorded | None = None
+    """What a file held. It stands in for the formulas until something is changed."""
+    lost_photograph: Path | None = None
+    """Where a loaded result's photograph should be and is not. `rgb` is then black."""
     shared_canvas: Canvas | None = None
+
+    def __post_init__(self) -> None:
+        if not self.versions:
+            self.versions.update(versions(self.settings.weights, self.settings.classifier))
 
     def changed(self, **fields: Any) -> "Analysis":
         """Return a result with other fields, keeping whatever drawing can be shared."""
-        return replace(self, shared_canvas=self.canvas, **fields)
+        return replace(self, shared_canvas=self.canvas, recorded=None, **fields)
 
     def __repr__(self) -> str:
         said = {name: self.measurements[name] for name in HEADLINES}
@@ -54,22 +78,75 @@ class Analysis:
 
     @cached_property
     def _sheet(self) -> Sheet:
-        return measuring.measure(self)
+        return self.recorded.sheet() if self.recorded else measuring.measure(self)
+
+    @property
+    def automatic(self) -> "Analysis":
+        """The result before any edit."""
+        return self.original or self
+
+    @cached_property
+    def drift(self) -> dict[str, Any]:
+        """The saved value of each measurement that this release's formulas would give otherwise."""
+        return self.recorded.differing(self.changed().measurements) if self.recorded else {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What a person should be told about this result, beside its numbers."""
+        notes = [
+            f"“{edit.summary}” ({edit.who}, {edit.when[:10]}) no longer applies. {edit.problem}"
+            for edit in self.edits
+            if edit.problem
+        ]
+        if self.lost_photograph:
+            notes.append(f"The photograph was not found at {self.lost_photograph}.")
+        if self.recorded and self.drift:
+            notes.append(
+                f"These are the numbers as napari-retina {self.recorded.release} saved them. Today's "
+                f"formulas change {len(self.drift)} of them, and take over at the next edit."
+            )
+        return notes
+
+    def save(self, path: str | Path) -> Path:
+        """Write a `.retina` file for `load`, adding that suffix if need be, and return its path."""
+        from napari_retina.analysis import saved
+
+        return saved.save(self, path)
+
+    def export(self, folder: str | Path, stem: str | None = None) -> list[Path]:
+        """Write the masks as PNG, the graph as GraphML and the tables as CSV."""
+        from napari_retina.analysis import exports
+
+        return exports.export(self, folder, stem)
+
+    def photograph(self) -> np.ndarray:
+        """Return the full-size picture: the file's, or else the working frame enlarged."""
+        if (
+            self.source.path
+            and (photo := read_photo(self.source.path)).sha256 == self.source.sha256
+        ):
+            return photo.rgb
+        return np.dstack([self.frame.put(self.rgb[..., channel]) for channel in range(3)])
+
+    def scene(self) -> Scene:
+        return Scene(self.maps.likelihood, self.maps.artery_logit, self.rgb[..., 1])
 
     @cached_property
     def measurements(self) -> dict[str, Any]:
         """Every measurement of the catalogue; None where `reasons` says why there is none."""
-        return {name: self._sheet.values[name] for name in CATALOGUE}
+        return {name: self._sheet.values[name] for name in CATALOGUE} | self._sheet.values
 
     @cached_property
     def reasons(self) -> dict[str, str]:
         """A sentence for each measurement that is None, and for `gradable` when it is False."""
-        stop = measuring.obstacle(self)
+        stop = None if self.recorded else measuring.obstacle(self)
         return self._sheet.reasons | ({"gradable": stop} if stop else {})
 
     @property
     def status(self) -> str:
         """ "ok", or "ungradable" where what this framing is for could not be measured."""
+        if self.recorded:
+            return self.recorded.status
         stop = measuring.obstacle(self)
         return (
             "ok"
@@ -90,7 +167,7 @@ class Analysis:
     @cached_property
     def segments(self) -> pd.DataFrame:
         """A row a segment that is not ignored."""
-        return tables.segments(self)
+        return self.recorded.table() if self.recorded else tables.segments(self)
 
     @cached_property
     def graph(self) -> nx.MultiDiGraph:
@@ -106,7 +183,9 @@ class Analysis:
     @cached_property
     def artery_vein(self) -> np.ndarray:
         """uint8: 0 none, 1 artery, 2 vein, 3 crossing, 4 uncertain."""
-        return self.canvas.labels(self.vessels)
+        if self.recorded and self.recorded.artery_vein:
+            return self.recorded.artery_vein.pixels()
+        return self.painted.over(self.canvas.labels(self.vessels))
 
     @cached_property
     def vessel_mask(self) -> np.ndarray:
@@ -114,6 +193,8 @@ class Analysis:
 
     @cached_property
     def disc_mask(self) -> np.ndarray:
+        if self.recorded and self.recorded.disc_mask:
+            return self.recorded.disc_mask.pixels() > 0
         return self.frame.put(self.disc_map) > 127
 
     @property
@@ -122,7 +203,7 @@ class Analysis:
 
     @cached_property
     def disc(self) -> Disc | None:
-        return Disc.of(self.disc_map)
+        return self.placed_disc or Disc.of(self.disc_map)
 
     @cached_property
     def fovea(self) -> np.ndarray | None:

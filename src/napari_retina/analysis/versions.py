@@ -1,0 +1,35 @@
+"""Which code and weights made a result. Finding out loads no network."""
+
+from functools import cache, lru_cache
+from importlib import metadata
+from pathlib import Path
+
+from napari_retina.photo.read import file_sha256
+
+SHIPPED = Path(__file__).parent.parent / "networks/weights"
+
+
+@cache
+def release() -> str:
+    return metadata.version("napari-retina")
+
+
+def versions(weights: Path | None, classifier: Path | None) -> dict[str, str]:
+    """Return this package's version, and the hash of each weights file that would be used."""
+    files = {path.stem: path for path in SHIPPED.glob("*.safetensors")}
+    if weights:
+        files |= {
+            name: own for name, path in files.items() if (own := weights / path.name).exists()
+        }
+    if classifier and classifier.is_file():
+        files["classifier"] = classifier
+    hashes = {}
+    for name, path in sorted(files.items()):
+        status = path.stat()
+        hashes[name] = _hash(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return {"version": release(), **hashes}
+
+
+@lru_cache(maxsize=32)
+def _hash(path: Path, _stamp: tuple[int, ...]) -> str:
+    return file_sha256(path)
