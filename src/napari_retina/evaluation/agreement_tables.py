@@ -98,7 +98,8 @@ def compare_tables(
                     f"Rows {some(numbers)} of {reference.name} all name {name} but differ in "
                     f'"{other}": give each grader a column.'
                 )
-            pairs |= {name: (measured[our_rows[name]], value) for value in values}
+            if values:
+                pairs[name] = measured[our_rows[name]], values.pop()
         both = pd.DataFrame(pairs.values(), list(pairs), ["measured", "reference"]).dropna()
         if len(both) < FEWEST_PAIRS:
             notes.append(

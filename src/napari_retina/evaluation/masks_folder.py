@@ -44,9 +44,8 @@ def labelled_rows(
     if index.empty:
         raise UnreadableTable(f"{path} has no row with an image and one of {some(LABELS)}.")
     if unknown := [name for name in sets if name.lower() not in set(index["set"].str.lower())]:
-        raise UnreadableTable(
-            f"{path} has no masks in a set {some(unknown)}, only in {some(index['set'].unique(), 20)}."
-        )
+        known = some(index["set"].unique(), 20)
+        raise UnreadableTable(f"{path} has no masks in a set {some(unknown)}, only in {known}.")
     if sets:
         index = index[index["set"].str.lower().isin([name.lower() for name in sets])]
     splits = index["split"].str.lower()

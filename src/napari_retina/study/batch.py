@@ -5,6 +5,7 @@ import datetime
 import hashlib
 import os
 import platform
+import shutil
 import sqlite3
 import tempfile
 import threading
@@ -45,6 +46,7 @@ __all__ = ["BatchError", "Progress", "Summary", "analyze_many", "run_batch"]
 
 UNFINISHED = "The run was stopped before this photograph: run the same command to finish."
 SHOWN_ERRORS = 10
+OVERLAY_BYTES, ANALYSIS_BYTES = 250_000, 1_300_000
 
 
 @dataclass
@@ -225,39 +227,46 @@ class _Run:
     def progress(self, left: int, row: dict[str, Any] | None = None) -> Progress:
         return Progress(len(self.inputs.names) - left, len(self.inputs.names), row)
 
-    def job(self, name: str, rescale: bool = False, relay: Address | None = None) -> Job:
+    def job(self, name: str, reusable: str = "", relay: Address | None = None) -> Job:
         row, path = self.metadata.rows.get(name, {}), self.inputs.path(name)
         scale = Scale.offered(self.settings, row, self.calibration.sizes(row))
         destination = self.output.analysis(name).absolute()
         known = (row.get("eye"), scale, self.model, stamp(path))
-        return Job(name, path, self.settings, *known, destination, rescale, relay)
+        return Job(name, path, self.settings, *known, destination, reusable, relay)
 
     def entry(self, job: Job, sha256: str, saved: str = "") -> Entry:
         recipe = digest([self.model, self.code, self.settings.framing, job.eye])
         return Entry(job.stamp, sha256, recipe, repr(job.scale), saved)
 
-    def plan(self, journal: Journal, progress: Callable[[Progress], None]) -> dict[str, bool]:
-        """Return the photographs still to do, and for each whether only its scale has changed."""
+    def plan(self, journal: Journal, progress: Callable[[Progress], None]) -> dict[str, str]:
+        """Return the photographs still to do, each with its `Job.reusable`."""
         waiting, known = {}, 0
         for name in self.inputs.names:
             known += (entry := journal.entry(name)) is not None
             if entry is None or not journal.is_current(name, entry, self.inputs.path(name)):
-                waiting[name] = False
+                waiting[name] = ""
                 continue
             wanted = self.entry(self.job(name), entry.sha256)
             if entry.recipe != wanted.recipe:
-                waiting[name] = False
+                waiting[name] = ""
             elif (
                 entry.scale != wanted.scale
                 or (self.settings.overlays and not self.output.overlay(name).exists())
                 or (self.settings.analyses and not self.output.analysis(name).exists())
             ):
-                waiting[name] = True
+                waiting[name] = entry.saved
         journal.commit()
         if others := len(journal) - known:
             self.note(
                 f"Photographs of earlier runs that are not among these inputs, and so not in the "
                 f"table: {others}. Their results are kept for when they are."
+            )
+        each = self.settings.overlays * OVERLAY_BYTES + self.settings.analyses * ANALYSIS_BYTES
+        needed = each * (len(self.inputs.names) - known)
+        if needed > (free := shutil.disk_usage(self.output.folder).free):
+            self.note(
+                f"The output will take about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is "
+                "free. --no-analyses and --no-overlays leave out nearly all of it."
             )
         progress(self.progress(len(waiting)))
         return waiting
@@ -278,7 +287,7 @@ class _Run:
         self.summary.analysed += 1
         return {"file": job.name, **outcome.row}
 
-    def publish(self, journal: Journal, waiting: dict[str, bool]) -> Summary:
+    def publish(self, journal: Journal, waiting: dict[str, str]) -> Summary:
         """Write the table, its dictionary and the record of the run."""
         summary, tags = self.summary, self.settings.dicom_tags
         table = columns.Columns(self.metadata.columns, tags)

@@ -82,7 +82,8 @@ def join_metadata(path: Path, inputs: Inputs, keep: Sequence[str] = ()) -> Metad
                 raise UnreadableTable(
                     f'Rows {some(numbers)} of {path.name} all name {name} but differ in "{column}".'
                 )
-            row |= {key: value for value in values}
+            if values:
+                row[key] = values.pop()
 
     metadata.notes = matches.notes(typed, path)
     if not matches.rows:

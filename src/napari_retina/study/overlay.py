@@ -37,7 +37,7 @@ def draw_overlay(result: "Analysis") -> np.ndarray:
     Vessels are drawn at their measured widths, and a white circle marks each that is in the AVR.
     """
     picture = result.rgb.copy()
-    if result.vessels.active and not result.maps.refusal:
+    if result.vessels.active and (result.status == "ok" or not result.maps.refusal):
         picture = cv2.convertScaleAbs(picture, alpha=DIMMED)
         for segment in sorted(result.vessels.active, key=lambda segment: segment.width):
             # An antialiased line comes out about a pixel wider than it is asked to be.

@@ -10,8 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
 
-from napari_retina.photo.read import file_sha256
-from napari_retina.study.journal import stamp
+from napari_retina.analysis.versions import SHIPPED, versions
 
 PACKAGE = Path(__file__).parent.parent
 MEASURING = ("photo", "networks", "graph", "quality", "measures", "papilledema", "analysis")
@@ -68,32 +67,14 @@ class Settings:
 
 
 def model(settings: Settings) -> dict[str, str]:
-    """Return this package's version, and the hash of each weights file that the settings select.
-
-    It finds the files by itself, since `networks` would load torch into a process that only writes.
-    """
-    files = {path.stem: path for path in (PACKAGE / "networks/weights").glob("*.safetensors")}
-    if settings.weights:
-        own = {name: settings.weights / path.name for name, path in files.items()}
-        if not (own := {name: path for name, path in own.items() if path.is_file()}):
-            raise ValueError(f"{settings.weights} is not a folder of weights (.safetensors files).")
-        files |= own
-    if settings.classifier:
-        if not settings.classifier.is_file():
-            raise ValueError(f"The classifier {settings.classifier} is missing.")
-        files["classifier"] = settings.classifier
-    hashes = {name: _hash(files[name], stamp(files[name])) for name in sorted(files)}
-    return {"version": _version(), **hashes}
-
-
-@lru_cache(maxsize=32)
-def _hash(path: Path, _stamp: str) -> str:
-    return file_sha256(path)
-
-
-@lru_cache(maxsize=1)
-def _version() -> str:
-    return metadata.version("napari-retina")
+    """Return `versions`, or raise ValueError where the shipped files would silently stand in."""
+    if settings.classifier and not settings.classifier.is_file():
+        raise ValueError(f"The classifier {settings.classifier} is missing.")
+    if settings.weights and not any(
+        (settings.weights / shipped.name).is_file() for shipped in SHIPPED.glob("*.safetensors")
+    ):
+        raise ValueError(f"{settings.weights} is not a folder of weights (.safetensors files).")
+    return versions(settings.weights, settings.classifier)
 
 
 @lru_cache(maxsize=1)

@@ -9,7 +9,6 @@ import re
 import statistics
 import unicodedata
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -98,26 +97,23 @@ def _delimited(data: bytes, path: Path) -> list[list[str]]:
     if decoded is None or "\0" in (text := str(decoded)):
         raise UnreadableTable(f"{path.name} is not a table in UTF-8 text or XLSX.")
 
-    def split(source: str, separator: str, strict: bool = False) -> Any:
-        lines = io.StringIO(source, newline="")
+    def split(strict: bool = False) -> Any:
+        lines = io.StringIO(text, newline="")
         return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    def regular_rows(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in split(text[:65536], separator) if len(row) > 1)
-        return widths.total(), max(widths.values(), default=0)
-
     # Earlier separators win a tie, since the commas beside them are decimal marks.
-    separator = max(_SEPARATORS, key=regular_rows)
+    top = re.sub(r'"[^"]*"', "", text[:65536]).splitlines()
+    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in top))
     if hint := re.match(r'"?sep=(.)"?[\r\n]', text):
         separator, text = hint[1], text[hint.end() - 1 :]
     try:
-        for _ in split(text, separator, strict=True):
+        for _ in split(strict=True):
             pass
     except csv.Error as error:
         # An unclosed quote swallows the rows after it; a space after a closed one does no harm.
         if "expected after" not in str(error):
             raise UnreadableTable(f"{path.name} has a quotation mark that never closes.") from None
-    return [[unguard(cell.strip()) for cell in row] for row in split(text, separator)]
+    return [[unguard(cell.strip()) for cell in row] for row in split()]
 
 
 def _filled(row: list[str]) -> int:

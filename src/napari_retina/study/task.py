@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import cv2
 
-from napari_retina.photo.read import Photo, UnreadablePhoto, read_photo
+from napari_retina.photo.read import Photo, UnreadablePhoto, file_sha256, read_photo
 from napari_retina.study.calibration import Calibration
 from napari_retina.study.settings import Settings, model
 from napari_retina.study.tables import some
@@ -61,8 +61,8 @@ class Job:
     stamp: str = ""
     destination: Path | None = None
     """Where the run will save the analysis."""
-    rescale: bool = False
-    """Whether the analysis already there lacks only the new scale."""
+    reusable: str = ""
+    """The hash of the analysis already there, if it lacks only the new scale."""
     relay: "Address | None" = None
 
 
@@ -169,10 +169,12 @@ def _analyse(job: Job, photo: Photo, networks: "Networks | None") -> "Analysis":
 def _rescaled(job: Job, photo: Photo) -> "Analysis | None":
     from napari_retina.analysis import saved
 
-    if not job.rescale or job.destination is None:
+    if not job.reusable or job.destination is None:
         return None
     try:
-        result = saved.load(job.destination)
+        if file_sha256(job.destination) != job.reusable:
+            return None
+        result = saved.load(job.destination, photo)
     except (OSError, ValueError):
         return None
     size, source = job.scale.choose(photo)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from napari_retina.evaluation.masks import artery_vein_scores, dice
+from napari_retina.evaluation.masks_folder import labelled_rows, read_labels
+
+
+def test_dice():
+    a, b = np.arange(10) < 4, np.arange(10) < 6
+    assert (dice(a, b), dice(a, a), dice(a, ~a)) == (0.8, 1, 0)
+
+
+def test_artery_vein_is_scored_on_centrelines_whatever_the_widths():
+    truth = np.zeros((60, 100), np.uint8)
+    truth[10], truth[30], truth[50] = 1, 2, 2
+    found = np.zeros_like(truth)
+    found[5:16, :75], found[5:16, 75:], found[32], found[50] = 1, 2, 2, 4
+    assert artery_vein_scores(truth, found, reach=2) == pytest.approx(
+        {
+            "av_sensitivity": 0.75,
+            "av_specificity": 1,
+            "av_balanced_accuracy": 0.875,
+            "av_coverage": 2 / 3,
+        }
+    )
+    assert artery_vein_scores(truth, found * 0, reach=2) == {"av_coverage": 0}
+
+
+def test_test_rows_are_the_default_where_there_are_any(tmp_path):
+    (tmp_path / "index.csv").write_text(
+        "Image;Set;Split;Vessels\na;one;train;m\nb;one;Test;m\nc;two;train;m\nd;two;test;\n"
+    )
+
+    def chosen(*options):
+        rows, split = labelled_rows(tmp_path, *options)
+        return "".join(rows["image"]), split
+
+    assert [chosen(), chosen("all"), chosen(None, ["TWO"])] == [
+        ("b", "test"),
+        ("abc", "all"),
+        ("c", "all"),
+    ]
+    with pytest.raises(ValueError, match="only in one, two"):
+        chosen(None, ["three"])
+
+
+def test_masks_in_any_form_and_labels_in_one(tmp_path):
+    mask = np.eye(4, dtype=bool)
+    path = tmp_path / "mask.png"
+    for array in (
+        mask,
+        mask * np.uint8(1),
+        np.dstack([np.where(mask, 255, 9).astype(np.uint8)] * 3),
+    ):
+        Image.fromarray(array).save(path)
+        np.testing.assert_array_equal(read_labels(path, "vessels", (4, 4)), mask)
+    with pytest.raises(ValueError, match="1 artery"):
+        read_labels(path, "artery_vein", (4, 4))
+    with pytest.raises(ValueError, match="photograph is 5 × 4"):
+        read_labels(path, "disc", (4, 5))
