@@ -15,6 +15,7 @@ _HOMES = {
     "analyze_many": "study.batch",
     "load": "analysis.saved",
     "show": "viewer.layers",
+    "shown": "viewer.layers",
     "tortuosity": "measures.tortuosity",
 }
 __all__ = list(_HOMES)

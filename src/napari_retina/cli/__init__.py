@@ -2,7 +2,7 @@
 
 import typer
 
-from napari_retina.cli import agree, analyze, calibrate, evaluate, papilledema
+from napari_retina.cli import agree, analyze, calibrate, evaluate, papilledema, train, view
 
 app = typer.Typer(
     help="Measure colour fundus photographs.",
@@ -10,10 +10,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(view.view)
 app.command()(analyze.analyze)
 app.command()(calibrate.calibrate)
 app.command()(agree.agree)
 app.command()(evaluate.evaluate)
+app.command()(train.train)
+app.command()(train.rebuild)
 app.add_typer(papilledema.app, name="papilledema")
 
 

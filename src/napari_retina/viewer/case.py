@@ -1,5 +1,6 @@
 """One photograph in a viewer: its layers, its result and the results before it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 CASE = "retina"
 """The key of a result layer's metadata that holds its `Case`."""
+RESULT_SUFFIX = ".retina"
 
 
 class Case:
@@ -21,6 +23,7 @@ class Case:
         self.result = result
         self.earlier: list[Analysis] = []
         self.undone: list[Analysis] = []
+        self.file: Path | None = None
         self.saved_edits = result.edits
         """The edits that are safe in a file."""
         self.selected: int | None = None
@@ -74,6 +77,11 @@ class Case:
     def notes(self) -> list[str]:
         changed = "The layer's pixels have changed since this result: analyse it again."
         return [changed] * self.outdated + list(self.result.notes)
+
+    def save(self, path: Path) -> None:
+        self.result = self.result.judged()
+        self.result.save(path)
+        self.file, self.saved_edits = path, self.result.edits
 
     def advance(self, result: "Analysis") -> None:
         self.earlier.append(self.result)

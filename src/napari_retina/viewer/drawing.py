@@ -1,6 +1,7 @@
 """The layers that show a result. Each is redrawn only where a new result differs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,8 +30,13 @@ PATH_STEP, NODE_STEP = 6, 10
 
 def prepare(result: "Analysis") -> "Analysis":
     """Do the slow part of showing a result. It may run in any thread."""
-    _ = result.measurements, result.segments, result.canvas.labels(result.vessels)
+    _ = result.measurements, result.segments, labels_of(result)
     return result
+
+
+def labels_of(result: "Analysis") -> np.ndarray:
+    """Return `artery_vein` afresh: napari paints into it, and no undo step should keep one."""
+    return np.require(replace(result, shared_canvas=result.canvas).artery_vein, requirements="W")
 
 
 def kind_of(segment: Segment) -> str:
@@ -112,6 +118,9 @@ class Drawing:
             role: getattr(self, role)
             for role in ("disc", "vessels", "graph", "nodes", "rings", "marks")
         }
+        self.tint: Paths | None = None
+        """Made when the vessels are first coloured by tortuosity."""
+        self._displaced: list[Layer] = []
         self.busy = False
         """True while the vessel labels are changed by us, not by a person."""
         self._result: Analysis | None = None
@@ -128,21 +137,31 @@ class Drawing:
         """Bring the layers up to a result, pausing after each slow one."""
         last, self._result = self._result, result
         if last is None or last.disc_map is not result.disc_map or last.frame is not result.frame:
-            disc = result.frame.put(result.disc_map) > 127
-            self.disc.data = self.place.lift_mask(disc.view(np.uint8))
+            disc = replace(result).disc_mask.astype(np.uint8)
+            self.disc.data = self.place.lift_mask(disc)
             yield
-        if last is None or last.vessels is not result.vessels:
+        if last is None or last.vessels is not result.vessels or last.painted is not result.painted:
             self.draw_labels(result)
             yield
             self._draw_graph(result)
             yield
-            self._draw_nodes(result, last)
+            self._draw_nodes(result)
         self._draw_rings(result)
+
+    def stand_in(self, layer: Layer | None) -> None:
+        """Show a layer in place of the arteries and veins; None brings them back."""
+        if self.tint:
+            self.tint.layer.visible = layer is not None
+        kinds = [self.vessels, self.graph, self.nodes]
+        displaced = self._displaced
+        self._displaced = [x for x in kinds if layer and (x.visible or x in displaced)]
+        for other in (*displaced, *self._displaced):
+            other.visible = layer is None
 
     def draw_labels(self, result: "Analysis") -> None:
         self.busy = True
         try:
-            self.vessels.data = self.place.lift_mask(result.canvas.labels(result.vessels))
+            self.vessels.data = self.place.lift_mask(labels_of(result))
         finally:
             self.busy = False
 
@@ -162,7 +181,7 @@ class Drawing:
         }
         self._graph.draw(result, [1.2] * len(kinds), [COLOURS[kind] for kind in kinds], features)
 
-    def _draw_nodes(self, result: "Analysis", last: "Analysis | None") -> None:
+    def _draw_nodes(self, result: "Analysis") -> None:
         segments, frame = result.vessels.active, result.frame
         some = slice(None, None, NODE_STEP)
         counts = [len(segment.points[some]) for segment in segments]

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 MARK_WIDTH = 2
 """In pixels of the screen."""
-CLOSE_VIEW = 2.5
-"""How many disc diameters the canvas spans when it is centred on a vessel."""
 
 
 class Session:
@@ -264,7 +262,7 @@ class Session:
 
     def _judge(self, case: Case) -> None:
         """Look for swelling in a moved disc, in the background."""
-        if case.result.unjudged and case not in self._judging:
+        if case.result.unjudged and not (case.result.lost_photograph or case in self._judging):
             self._judging.add(case)
             worker = create_worker(case.result.judged, _start_thread=False)
             worker.returned.connect(partial(self._on_judged, case))
@@ -349,7 +347,6 @@ class Session:
     def _take_paint(self, case: Case) -> None:
         if case not in self.cases:
             return
-        before, labels = case.result, np.squeeze(case.drawing.vessels.data)
-        self.edit(lambda result: result.paint(labels), case)
-        if case.result.vessels is before.vessels:
+        labels = np.squeeze(case.drawing.vessels.data)
+        if not self.edit(lambda result: result.paint(labels), case):
             case.drawing.draw_labels(case.result)

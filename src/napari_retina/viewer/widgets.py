@@ -46,6 +46,11 @@ def text(name: str, value: Any) -> str:
     return f"{value:.1f}" if abs(value) >= 100 else f"{value:.3f}"
 
 
+def confidence(chance: float) -> str:
+    """Return a percentage that is 100 only where a person has said."""
+    return ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
+
+
 def length(result: "Analysis", stem: str) -> str:
     """Return a length in micrometres where there is a pixel size, and else in pixels."""
     for suffix, unit in (("um", "µm"), ("px", "px")):
