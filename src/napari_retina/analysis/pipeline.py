@@ -12,6 +12,7 @@ import numpy as np
 from napari_retina.analysis.inputs import LOGIT_STEP, Maps, Overrides, Settings, Source
 from napari_retina.analysis.masks import maps_of_labels
 from napari_retina.analysis.result import Analysis
+from napari_retina.analysis.versions import check_models
 from napari_retina.graph.build import build
 from napari_retina.networks.landmarks import Landmarks
 from napari_retina.networks.run import Networks
@@ -159,6 +160,7 @@ def judge_disc(result: Analysis) -> Finding | None:
 
 
 def _check(settings: Settings) -> None:
+    check_models(settings.weights, settings.classifier)
     size = settings.pixel_size_um
     if size is not None and not (math.isfinite(size) and size > 0):
         raise ValueError(f"The pixel size must be a positive number of micrometres, not {size}.")

@@ -14,6 +14,14 @@ def release() -> str:
     return metadata.version("napari-retina")
 
 
+def check_models(weights: Path | None, classifier: Path | None) -> None:
+    """Raise ValueError where the shipped files would silently stand in for the user's own."""
+    if classifier and not classifier.is_file():
+        raise ValueError(f"The classifier {classifier} is missing.")
+    if weights and not any((weights / own.name).is_file() for own in SHIPPED.glob("*.safetensors")):
+        raise ValueError(f"{weights} is not a folder of weights (.safetensors files).")
+
+
 def versions(weights: Path | None, classifier: Path | None) -> dict[str, str]:
     """Return this package's version, and the hash of each weights file that would be used."""
     files = {path.stem: path for path in SHIPPED.glob("*.safetensors")}
