@@ -1,4 +1,4 @@
-"""The three things that an analysis rests on: the photograph, the networks' view, and a person's word."""
+"""What an analysis rests on: the photograph, the networks' view of it, and a person's word."""
 
 from dataclasses import dataclass
 from pathlib import Path

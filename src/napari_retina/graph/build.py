@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from napari_retina.graph import labels, skeleton, widths
-from napari_retina.graph.direction import orient
+from napari_retina.graph.direction import cut_at_disc, orient
 from napari_retina.graph.model import Segment, VesselGraph
 from napari_retina.graph.strands import Strands
 from napari_retina.graph.topology import Mender, junction_reach
@@ -18,7 +18,7 @@ def trace(
     artery_logit: np.ndarray,
     thresholds: Sequence[int] = skeleton.THRESHOLDS,
 ) -> VesselGraph:
-    """Return the measured segments of a uint8 likelihood, with evidence but no kinds yet."""
+    """Return the measured segments of a uint8 likelihood, with no kinds or direction yet."""
     likelihood = skeleton.part_valleys(likelihood)
     parted = skeleton.part_kinds(likelihood, artery_logit)
     strands = Strands(skeleton.union_skeleton(parted, thresholds))
@@ -46,10 +46,11 @@ def trace(
         for index, (strand, shape) in enumerate(zip(kept, measured, strict=True))
     )
     places = np.array([c.pixels[len(c.pixels) // 2] for c in crossings], float).reshape(-1, 2)
-    return labels.weigh(VesselGraph(segments, places), artery_logit)
+    return VesselGraph(segments, places)
 
 
 def build(
     likelihood: np.ndarray, artery_logit: np.ndarray, disc: Disc | None, propagate: bool = True
 ) -> VesselGraph:
-    return orient(labels.label(trace(likelihood, artery_logit), disc, propagate), disc)
+    graph = labels.weigh(cut_at_disc(trace(likelihood, artery_logit), disc), artery_logit)
+    return orient(labels.label(graph, disc, propagate), disc)

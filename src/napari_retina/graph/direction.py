@@ -1,5 +1,7 @@
 """Direct every segment away from the disc."""
 
+from itertools import count
+
 import networkx as nx
 import numpy as np
 
@@ -9,6 +11,25 @@ from napari_retina.photo.disc import Disc
 ROOT_RADIUS = 0.7
 """Vessels that come within this many diameters of the disc's centre begin there."""
 _SOURCE = "disc"
+
+
+def cut_at_disc(graph: VesselGraph, disc: Disc | None) -> VesselGraph:
+    """Cut in two each segment that runs in to the disc and out again: it is two vessels."""
+    if disc is None:
+        return graph
+    ids = count(max(graph.by_id, default=0) + 1)
+    junctions = count(graph.last_junction + 1)
+    segments = []
+    for segment in graph.segments:
+        radii = disc.radii(segment.points)
+        turn = int(radii.argmin())
+        if radii[turn] > 1 or min(radii[0], radii[-1]) < max(radii[turn] + 0.15, ROOT_RADIUS):
+            segments.append(segment)
+            continue
+        root = next(junctions)
+        segments.append(segment.part(0, turn + 1, id=segment.id, start=segment.start, end=root))
+        segments.append(segment.part(turn, len(radii), id=next(ids), start=root, end=segment.end))
+    return graph.with_segments(segments)
 
 
 def orient(graph: VesselGraph, disc: Disc | None) -> VesselGraph:

@@ -38,7 +38,7 @@ def evidence(logits: np.ndarray) -> float:
 
 def weigh(graph: VesselGraph, artery_logit: np.ndarray) -> VesselGraph:
     """Give each segment its evidence, cutting those that join an artery to a vein."""
-    junction = 1 + max((max(s.start, s.end) for s in graph.segments), default=0)
+    junction = graph.last_junction + 1
     pending, done = list(graph.segments[::-1]), []
     while pending:
         segment = pending.pop()

@@ -85,6 +85,10 @@ class VesselGraph:
     def by_id(self) -> dict[int, Segment]:
         return {segment.id: segment for segment in self.segments}
 
+    @property
+    def last_junction(self) -> int:
+        return max((max(s.start, s.end) for s in self.segments), default=0)
+
     @cached_property
     def active(self) -> tuple[Segment, ...]:
         return tuple(segment for segment in self.segments if not segment.ignored)

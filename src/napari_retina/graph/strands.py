@@ -26,7 +26,7 @@ class Strand:
 
 
 class Strands:
-    """A mutable multigraph. Iterating gives its strands, in a repeatable order."""
+    """A mutable multigraph, in a repeatable order. A bare ring is no vessel, and is left out."""
 
     def __init__(self, skeleton: np.ndarray) -> None:
         self.at: dict[int, list[Strand]] = defaultdict(list)

@@ -63,7 +63,7 @@ def _ratios(widths: np.ndarray, arteries: np.ndarray, veins: np.ndarray) -> np.n
 
 
 def interval(vessels: Sequence[RingVessel], ratio: float) -> tuple[float, float]:
-    """Return the 5th and 95th percentiles of the AVR as kinds and widths are drawn from their doubt."""
+    """Return the AVR's 5th and 95th percentiles as kinds and widths are drawn from their doubt."""
     rng = np.random.default_rng(0)
     together = np.exp(RATIO_NOISE * rng.standard_normal(DRAWS))
     # Each vessel has its own stream, so that an edit to one does not redraw the others.
@@ -86,7 +86,7 @@ def interval(vessels: Sequence[RingVessel], ratio: float) -> tuple[float, float]
 
 
 def doubts(vessels: Sequence[RingVessel]) -> list[tuple[RingVessel, float]]:
-    """Return the vessels whose kind is in doubt with the AVR change to expect, the largest first."""
+    """Return the vessels of doubtful kind with the AVR change to expect, the largest first."""
     if not vessels:
         return []
     widths = np.array([[vessel.width for vessel in vessels]])

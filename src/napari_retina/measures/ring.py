@@ -65,8 +65,14 @@ def ring_vessels(graph: VesselGraph, zones: Zones, ring: str) -> list[RingVessel
             nearest = np.lexsort((abs(r - middle), ~clear))
             used = nearest[: max(profiles, min(FEWEST_PROFILES, int(clear.sum())) or len(r))]
             place = segment.points[abs(radii[segment.id] - middle).argmin()]
-            found.append(RingVessel(segment, place, float(np.median(widths[used])), profiles))
+            found.append(RingVessel(segment, place, _middle_mean(widths[used]), profiles))
     return sorted(found, key=lambda vessel: -vessel.width)
+
+
+def _middle_mean(widths: np.ndarray) -> float:
+    """Average the middle half: as robust as a median, without its jumps on a pixelated mask."""
+    quarter = len(widths) // 4
+    return float(np.sort(widths)[quarter : len(widths) - quarter].mean())
 
 
 def _within(radii: np.ndarray, inner: float, outer: float) -> np.ndarray:

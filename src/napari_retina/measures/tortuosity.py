@@ -29,7 +29,7 @@ class Curve:
     inflections: np.ndarray
     """True at the points where a piece ends and the next begins."""
     turning: np.ndarray
-    """The change of direction at each point, in radians, without its sign."""
+    """The change of direction at each point, in radians."""
 
     @staticmethod
     def through(points: np.ndarray) -> "Curve":
@@ -50,7 +50,7 @@ def _curve(key: bytes) -> Curve:
     turning = np.concatenate([[0], np.angle(steps[1:] * steps[:-1].conj()), [0]])
     inflections = np.zeros(len(points), bool)
     inflections[_inflections(turning.cumsum())] = True
-    return Curve(points, inflections, np.abs(turning))
+    return Curve(points, inflections, turning)
 
 
 def _inflections(heading: np.ndarray) -> list[int]:
@@ -95,7 +95,8 @@ def measure_runs(curve: Curve, chosen: np.ndarray, begins: np.ndarray) -> dict[s
         "grisan": (pieces - 1) / pieces * excess / length,
         "equation_1": (pieces - 1) * excess / chord,
         "arc_chord": np.maximum(length / chord, 1),
-        "curvature": np.add.reduceat(curve.turning[chosen], first) / length,
+        # Each piece counts by its net turn, so that wobble below the hysteresis adds nothing.
+        "curvature": np.bincount(run, abs(np.add.reduceat(curve.turning[chosen], starts))) / length,
         "length": length,
         "first": first,
     }

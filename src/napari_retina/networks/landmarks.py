@@ -8,12 +8,19 @@ import numpy as np
 from scipy.special import expit
 
 from napari_retina.networks import inputs
-from napari_retina.networks.unet import DiscChannel
 from napari_retina.photo.disc import Disc
 from napari_retina.photo.frame import resize, square_crop
 
 MIN_DISC_PEAK = 0.35
 MIN_FOVEA_PEAK = 0.12
+
+
+class DiscChannel:
+    """What each output of the disc network means."""
+
+    DISC, CUP, FOVEA, RETINA = range(4)
+    TEMPORAL = slice(4, 6)
+    """On the disc, a (row, column) vector toward the fovea."""
 
 
 @dataclass(frozen=True, eq=False)

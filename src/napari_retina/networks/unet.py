@@ -110,14 +110,6 @@ class UNet(nn.Module):
         return self.head(x)
 
 
-class DiscChannel:
-    """What each output of the disc network means."""
-
-    DISC, CUP, FOVEA, RETINA = range(4)
-    TEMPORAL = slice(4, 6)
-    """On the disc, a (row, column) vector toward the fovea."""
-
-
 def build(name: str) -> UNet:
     """Return the untrained "vessels", "artery_vein" or "disc" network."""
     if name == "vessels":

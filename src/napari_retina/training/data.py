@@ -1,20 +1,20 @@
 """Labelled photographs: a folder with an `index.csv`, as docs/training.md describes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
 from napari_retina.photo.field import find_field
 from napari_retina.photo.frame import Frame
+from napari_retina.photo.read import read_photo
+from napari_retina.study.tables import parse_number, read_table
 
 
 @dataclass
 class Example:
-    """One row of the index, with its photograph in the working frame."""
+    """One row of the index."""
 
     root: Path
     row: dict[str, str]
@@ -22,24 +22,37 @@ class Example:
     def __getitem__(self, column: str) -> str:
         return self.row.get(column, "")
 
-    @cached_property
+    @property
+    def group(self) -> tuple[str, str]:
+        """Examples that may show one person share this, and stay on one side of a cut."""
+        return self["set"], self["group"] or self["image"]
+
     def framed(self) -> tuple[Frame, np.ndarray]:
-        rgb = np.asarray(Image.open(self.root / self["image"]).convert("RGB"))
+        """Read the photograph into its working frame."""
+        rgb = read_photo(self.root / self["image"]).rgb
         frame = Frame(rgb.shape[:2], find_field(rgb))
         return frame, frame.take(rgb)
 
-    def labels(self, column: str) -> np.ndarray:
-        return np.asarray(Image.open(self.root / self[column]))
+    def labels(self, column: str, frame: Frame) -> np.ndarray:
+        labels = np.asarray(Image.open(self.root / self[column]))
+        if labels.shape != frame.photo_shape:
+            raise ValueError(f"{self[column]} must be one channel of its photograph's size.")
+        if column == "artery_vein" and labels.max() > 4:
+            raise ValueError(f"{self[column]} must hold the labels 0 to 4.")
+        return labels
 
-    def point(self, name: str) -> np.ndarray | None:
+    def point(self, name: str, frame: Frame) -> np.ndarray | None:
         """Return the "disc" or "fovea" centre in the frame, if it is labelled."""
-        if not self[f"{name}_x"]:
-            return None
-        return self.framed[0].to_frame(np.array([self[f"{name}_y"], self[f"{name}_x"]], float))
+        place = [parse_number(self[f"{name}_{axis}"]) for axis in "yx"]
+        return None if None in place else frame.to_frame(np.array(place))
 
 
 def training_examples(root: Path) -> list[Example]:
     """Return the rows that are not set aside for testing."""
-    index = pd.read_csv(root / "index.csv", dtype=str, keep_default_na=False)
-    rows = index.to_dict("records")
-    return [Example(root, row) for row in rows if row.get("split", "train") == "train"]
+    index = read_table(root / "index.csv", lambda name: name.lower() == "image").rename(
+        columns=str.lower
+    )
+    if "image" not in index:
+        raise ValueError(f"{root / 'index.csv'} has no column named image.")
+    examples = [Example(root, row) for row in index.to_dict("records")]
+    return [example for example in examples if example["split"].lower() in ("", "train")]

@@ -12,8 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from napari_retina.networks import inputs
+from napari_retina.networks.landmarks import DiscChannel
 from napari_retina.networks.run import Networks, as_batch
-from napari_retina.networks.unet import DiscChannel, UNet
+from napari_retina.networks.unet import UNet
 from napari_retina.photo.frame import FRAME_SIZE, resize, square_crop
 from napari_retina.training.augment import another_camera, cut, random_view
 from napari_retina.training.data import Example
@@ -51,15 +52,14 @@ class DiscTask:
         close_up = example["framing"] == "disc"
         if not (close_up or any(example[c] for c in ("disc", "disc_x", "eye", "gradable"))):
             return None
-        frame, rgb = example.framed
+        frame, rgb = example.framed()
         disc, cup = (
-            frame.take_mask(example.labels(c) > 0)
+            frame.take_mask(example.labels(c, frame) > 0)
             if example[c]
             else np.zeros(frame.shape, np.uint8)
             for c in ("disc", "cup")
         )
         maps = np.dstack([frame.field.astype(np.uint8) * 255, disc, cup])
-        del example.framed
         if close_up:
             shape = (frame.shape[0] // 4, frame.shape[1] // 4)
             return Scene(
@@ -70,7 +70,7 @@ class DiscTask:
                 diameter=90,
             )
         scene = Scene(example["set"], rgb, maps, bool(example["disc"]), bool(example["cup"]))
-        scene.disc, scene.fovea = example.point("disc"), example.point("fovea")
+        scene.disc, scene.fovea = example.point("disc", frame), example.point("fovea", frame)
         if disc.any():
             scene.disc = np.argwhere(disc > 127).mean(axis=0)
             scene.diameter = 2 * np.sqrt((disc > 127).sum() / np.pi)

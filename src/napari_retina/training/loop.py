@@ -53,6 +53,11 @@ def load_imagenet(encoder: ResNetEncoder) -> None:
     encoder.load_state_dict({key: state[key] for key in encoder.state_dict()})
 
 
+def _score(task: Task, network: UNet, validation: Sequence[Any]) -> float:
+    scores = [s for item in validation if np.isfinite(s := task.score(network, item))]
+    return float(np.mean(scores)) if scores else np.nan
+
+
 def fit(
     network: UNet,
     task: Task,
@@ -78,6 +83,11 @@ def fit(
         done, best, stale = int(progress[0]), progress[1], int(progress[2])
         both.load_state_dict(state)
         report(f"Resuming at step {done}.")
+    elif schedule.patience:
+        # Training must beat the starting weights to replace them.
+        best = _score(task, average, validation)
+        store.save(average, out)
+        report(f"Before training: validation {best:.4f}")
     optimizer = Optimizer(network)
     torch.manual_seed(schedule.seed + done)
     batches = task.batches(train, np.random.default_rng([schedule.seed, done]))
@@ -101,8 +111,7 @@ def fit(
                 mean.lerp_(now, max(0.02, 1 / step))
         if step % schedule.check_every and step < schedule.steps:
             continue
-        scores = [s for item in validation if np.isfinite(s := task.score(average, item))]
-        score = float(np.mean(scores)) if scores else np.nan
+        score = _score(task, average, validation)
         if schedule.patience and score <= best:
             stale += 1
         else:
@@ -112,7 +121,7 @@ def fit(
         partial = out.with_suffix(".partial")
         save_file(state | {"progress": torch.tensor([step, best, stale])}, partial)
         partial.replace(checkpoint)
-        judged = f", validation {score:.4f}" if scores else ""
+        judged = f", validation {score:.4f}" if np.isfinite(score) else ""
         report(f"Step {step} of {schedule.steps}: loss {np.mean(losses):.4f}{judged}")
         losses.clear()
     return best

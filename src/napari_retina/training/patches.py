@@ -40,7 +40,8 @@ class PatchTask:
     patch: int
     batch: int
     renewed: float
-    zoom: float
+    zoom: tuple[float, float]
+    """The least and most frame pixels in one pixel of a patch."""
     rate: float
 
     def prepare(self, example: Example) -> Sheet | None:
@@ -71,7 +72,7 @@ class PatchTask:
                 centre = np.clip(
                     centre, self.patch / 3, np.array(target.shape[:2]) - self.patch / 3
                 )
-                view = random_view(centre, self.zoom ** rng.uniform(-1, 1), self.patch, rng)
+                view = random_view(centre, np.exp(rng.uniform(*np.log(self.zoom))), self.patch, rng)
                 images.append(cut(image, view, self.patch, cv2.INTER_CUBIC))
                 images[-1][..., :3] *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.06, 3))
                 targets.append(cut(target, view, self.patch))
@@ -85,13 +86,13 @@ def _centrelines(coverage: np.ndarray) -> np.ndarray:
 class VesselTask(PatchTask):
     """Targets: the share of each pixel that is vessel, and the centrelines."""
 
-    patch, batch, renewed, zoom, rate = 128, 12, 0.5, 1.35, 0.02
+    patch, batch, renewed, zoom, rate = 128, 12, 0.5, (0.74, 1.35), 0.02
 
     def prepare(self, example: Example) -> Sheet | None:
         if not (column := next((c for c in ("vessels", "artery_vein") if example[c]), None)):
             return None
-        frame, rgb = example.framed
-        mask = frame.take_mask(example.labels(column) > 0)
+        frame, rgb = example.framed()
+        mask = frame.take_mask(example.labels(column, frame) > 0)
         return Sheet(example["set"], rgb, frame.field, np.dstack([mask, _centrelines(mask)]))
 
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
@@ -121,18 +122,20 @@ class VesselTask(PatchTask):
 class ArteryVeinTask(PatchTask):
     """Targets: all vessels, then each kind's weight, which is highest on its centrelines."""
 
-    patch, batch, renewed, zoom, rate = 176, 6, 1.5, 1.25, 0.012
+    patch, batch, renewed, zoom, rate = 176, 6, 1.5, (0.7, 1.2), 0.012
 
-    def __init__(self, weights: Path | None, stochastic: bool = False) -> None:
+    def __init__(
+        self, weights: Path | None, stochastic: bool = False, device: str | None = None
+    ) -> None:
         """Likelihoods come from the vessel network in `weights`, or else the shipped one."""
-        self.networks = Networks(None, weights)
+        self.networks = Networks(device, weights)
         self.stochastic = stochastic
 
     def prepare(self, example: Example) -> Sheet | None:
         if not example["artery_vein"]:
             return None
-        frame, rgb = example.framed
-        labels = example.labels("artery_vein")
+        frame, rgb = example.framed()
+        labels = example.labels("artery_vein", frame)
         target = [inputs.halve(frame.take_mask(labels > 0))]
         for kind in (ARTERY, VEIN):
             area = frame.take_mask(labels == kind)

@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from drawn import Eye
+from PIL import Image
+from typer.testing import CliRunner
+
+from napari_retina.cli import app
+from napari_retina.networks import store
+from napari_retina.training import augment
+from napari_retina.training.data import Example, training_examples
+from napari_retina.training.loop import Schedule
+from napari_retina.training.patches import VesselTask
+from napari_retina.training.run import NOTHING, Run, train, validation_cuts
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """Three drawn eyes to train on, and a test row whose files do not exist."""
+    root, rows = tmp_path_factory.mktemp("data"), ["Image;Split;artery_vein;disc;eye"]
+    for index in range(3):
+        eye = Eye(400, 60).spokes([4, 5, 3, 4], [6, 7, 5, 6], turn=20 * index)
+        colours = np.array([(200, 110, 60), (180, 70, 45), (130, 45, 40), (130, 45, 40)], np.uint8)
+        Image.fromarray(
+            np.where(eye.disc[..., None], np.uint8([250, 220, 150]), colours[eye.labels])
+        ).save(root / f"{index}.png")
+        Image.fromarray(eye.labels).save(root / f"{index}-av.png")
+        Image.fromarray(eye.disc).save(root / f"{index}-disc.png")
+        rows.append(f"{index}.png;Train;{index}-av.png;{index}-disc.png;left")
+    (root / "index.csv").write_text("\n".join([*rows, "unseen.png;test;unseen.png;;"]))
+    return root
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(VesselTask, "batch", 3)
+    monkeypatch.setattr(VesselTask, "patch", 64)
+
+
+def test_test_rows_are_never_read(data):
+    assert [example["image"] for example in training_examples(data)] == ["0.png", "1.png", "2.png"]
+
+
+def test_a_network_learns_from_nothing_and_resumes(data, tmp_path, small_batches):
+    class Stopped(Exception):
+        pass
+
+    def stop(line):
+        if line.startswith("Step 40"):
+            raise Stopped
+
+    run, lines = Run("vessels", Schedule(80, check_every=40), NOTHING, validation=0.34), []
+    with pytest.raises(Stopped):
+        train(run, [data], tmp_path, stop)
+    (dice,) = train(run, [data], tmp_path, lines.append)
+    assert "Resuming at step 40." in lines
+    assert dice > 0.7
+
+
+def test_training_that_only_harms_stops_early_and_keeps_the_start(data, tmp_path, small_batches):
+    lines = []
+    train(
+        Run("vessels", Schedule(50, 2000, check_every=2, patience=1), validation=0.34),
+        [data],
+        tmp_path,
+        lines.append,
+    )
+    assert "Stopped early" in lines[-1]
+    kept, shipped = (store.load("vessels", folder).head[0].weight for folder in (tmp_path, None))
+    assert torch.equal(kept, shipped)
+
+
+@pytest.mark.parametrize("network", ["artery_vein", "disc"])
+def test_the_command_fine_tunes_the_shipped_weights(network, data, tmp_path):
+    arguments = [
+        "train",
+        network,
+        str(data),
+        "--out",
+        str(tmp_path),
+        "--steps",
+        "2",
+        "--validation",
+        "0",
+    ]
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
+    tuned, shipped = (
+        store.load(network, folder).encoder.conv1.weight for folder in (tmp_path, None)
+    )
+    assert 0 < (tuned - shipped).norm() < 0.01 * shipped.norm()
+
+
+def test_a_folder_without_an_index_is_refused(tmp_path):
+    outcome = CliRunner().invoke(app, ["train", "vessels", str(tmp_path), "--out", str(tmp_path)])
+    assert outcome.exit_code == 2
+    assert "index.csv" in outcome.output
+
+
+@pytest.mark.parametrize("folds", [2, 3, 5])
+def test_each_group_is_validated_once_and_whole(folds):
+    examples = [Example(Path(), {"image": f"{i}.png", "group": str(i % 7)}) for i in range(30)]
+    cuts = np.array(validation_cuts(examples, Run("disc", Schedule(1), folds=folds)))
+    assert (cuts.sum(axis=0) == 1).all() and cuts.any(axis=1).all()
+    assert (cuts[:, :7] == cuts[:, 7:14]).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_view_is_centred_on_its_spot(seed):
+    image = np.zeros((200, 200, 1), np.float32)
+    image[58:63, 128:133] = 1
+    view = augment.random_view(np.array([60.0, 130.0]), 0.8, 41, np.random.default_rng(seed))
+    assert np.argwhere(augment.cut(image, view, 41)[..., 0] > 0.5).mean(axis=0) == pytest.approx(
+        [20, 20], abs=0.3
+    )
