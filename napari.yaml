@@ -12,6 +12,9 @@ contributions:
     - id: napari-retina.tortuosity
       title: Vessel tortuosity
       python_name: napari_retina.viewer.tortuosity:TortuosityDock
+    - id: napari-retina.papilledema
+      title: Disc swelling
+      python_name: napari_retina.viewer.papilledema:PapilledemaDock
     - id: napari-retina.correct
       title: Correct vessels
       python_name: napari_retina.viewer.correct:CorrectDock
@@ -36,6 +39,9 @@ contributions:
     - command: napari-retina.tortuosity
       display_name: Tortuosity
       tabify: true
+    - command: napari-retina.papilledema
+      display_name: Papilledema
+      tabify: true
     - command: napari-retina.correct
       display_name: Correct
       tabify: true
@@ -59,5 +65,6 @@ contributions:
     napari/layers/measure:
       - command: napari-retina.avr
       - command: napari-retina.tortuosity
+      - command: napari-retina.papilledema
     napari/layers/annotate:
       - command: napari-retina.correct

@@ -39,3 +39,8 @@ def side_names(temporal_side: str | None) -> tuple[str, str]:
     if temporal_side is None:
         return "left", "right"
     return ("temporal", "nasal") if temporal_side == "left" else ("nasal", "temporal")
+
+
+def sector_names(temporal_side: str | None) -> list[str]:
+    heights = ("superior", "central", "inferior")
+    return [f"{height} {side}" for side in side_names(temporal_side) for height in heights]

@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QDockWidget
 from napari_retina.viewer.placement import bare
 
 PLUGIN = "napari-retina"
-TABS = ("AVR", "Tortuosity", "Correct")
+TABS = ("AVR", "Tortuosity", "Papilledema", "Correct")
 WIDTH = 350
 
 
