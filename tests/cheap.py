@@ -12,6 +12,8 @@ from PIL import Image
 
 from napari_retina.study.task import Outcome
 
+LEAKED = []
+
 
 def write_photo(path, shade=100, size=(16, 12)):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,6 +63,9 @@ def measure(job, photo):
         psutil.Process().kill()
     if "raises" in job.name:
         raise ZeroDivisionError("a bug")
+    if "leaky" in job.name:
+        LEAKED.append(b"x" * 400_000_000)
+        time.sleep(1.1)  # The pool looks at a worker's memory once a second.
     if "held" in job.name:
         wait_for(lambda: not (home / "hold").exists())
     size, source = job.scale.choose(photo)

@@ -79,6 +79,14 @@ def test_a_dead_worker_costs_one_row_at_most(tmp_path):
     assert not any(alive(process_id) for _, process_id in calls(photos))
 
 
+def test_a_worker_that_grows_is_quietly_replaced(tmp_path, recwarn):
+    photos = write_photos(tmp_path / "photos", 3)
+    write_photo(photos / "01-leaky.png")
+    assert run(photos, tmp_path / "out", workers=1).counts == {"ok": 4}
+    assert len({process_id for _, process_id in calls(photos)}) == 2
+    assert not recwarn
+
+
 def test_a_hung_worker_is_replaced(photos, tmp_path, monkeypatch):
     def progress(progress):
         # Patience runs out only for a worker that has reached the photograph that holds it.

@@ -43,6 +43,22 @@ def test_cameras_and_picture_sizes_are_calibrated_apart(tmp_path):
     assert saved.sizes({}) == {}
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (",2.000,1.500,6", "whole pixels"),
+        ("a,20,15,6\nA,20,15,7", "second"),
+        (",20,15,NA", "no pix"),
+    ],
+)
+def test_a_doubtful_calibration_is_refused(rows, cause, tmp_path):
+    (path := tmp_path / "c.csv").write_text(
+        f"camera,photo_width_px,photo_height_px,pixel_size_um\n{rows}"
+    )
+    with pytest.raises(UnreadableTable, match=cause):
+        Calibration.read(path)
+
+
 def test_another_kind_of_table_is_refused():
     with pytest.raises(UnreadableTable, match="disc_diameter_px"):
         calibrate(pd.DataFrame({"file": ["a.png"]}))

@@ -23,6 +23,7 @@ NAMES = [
         ("only", "b/only.TIFF"),
         ("only.tif", "b/only.TIFF"),
         ("müller l", "Mu\u0308ller L.png"),
+        ("Müller\xa0 L.png", "Mu\u0308ller L.png"),
         ("7", "007.jpg"),
         ("study/v1/left.png", "v1/left.png"),
         ("/data/study/eye.1.png", "eye.1.png"),

@@ -80,7 +80,7 @@ def test_a_table_that_cannot_be_read_names_the_cause(content, cause, tmp_path):
 
 def test_numbers():
     typed = {"6.2": 6.2, "6,2": 6.2, "−1e-3": -0.001, "1.234,5": 1234.5, "1,234.5": 1234.5}
-    typed |= {".5": 0.5, "N/A": None, "": None}
+    typed |= {".5": 0.5, "2\xa0000": 2000, "\uff16.2": 6.2, "N/A": None, "": None}
     assert {text: parse_number(text) for text in typed} == typed
     for text in ("six", "1_0", "inf", "1,2,3", "1e999"):
         with pytest.raises(ValueError):

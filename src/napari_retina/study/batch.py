@@ -201,8 +201,11 @@ class _Run:
     ) -> None:
         self.inputs, self.output, self.settings, self._tell = inputs, output, settings, tell
         self.summary = Summary(output.results)
+        if kinds := inputs.passed_over.most_common():
+            counted = (f"{count} {suffix or 'without a suffix'}" for suffix, count in kinds)
+            self.note(f"Passed over, as not photographs: {some(counted)}.")
         if not inputs.names:
-            raise ValueError(f"No photographs were found in {inputs.root.absolute()}.")
+            raise ValueError("No photographs were found among the inputs.")
         # A mistyped folder, or a drive that is not mounted, must not replace a good table.
         if not any(os.path.lexists(inputs.path(name)) for name in inputs.names):
             raise ValueError(f"There is no such file or folder: {inputs.path(inputs.names[0])}.")
@@ -214,9 +217,6 @@ class _Run:
             self.metadata = join_metadata(settings.metadata, inputs, settings.keep)
         elif settings.keep:
             raise ValueError("--keep names columns of a table, so it needs --metadata.")
-        if kinds := inputs.passed_over.most_common():
-            counted = (f"{count} {suffix or 'without a suffix'}" for suffix, count in kinds)
-            self.note(f"Passed over, as not photographs: {some(counted)}.")
         self.note(*self.metadata.notes)
 
     def note(self, *notes: str) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from napari_retina.study.metadata import read_pixel_size
 from napari_retina.study.tables import (
+    MISSING,
     UnreadableTable,
     column_key,
     named_column,
@@ -83,10 +84,11 @@ class Calibration:
         widths, heights = (parse_numbers(table[named_column(table, n, path)], path) for n in SIDES)
         cameras: dict[str, Sizes] = {}
         for row, name, text in table[[names, sizes]].itertuples(name=None):
-            if text:
+            if text.lower() not in MISSING:
                 where = f"Row {row} of {path.name}"
-                if not (width := widths[row]) or not (height := heights[row]):
-                    raise UnreadableTable(f"{where} lacks the picture's width or height.")
+                width, height = widths[row] or 0, heights[row] or 0
+                if min(width, height) < 10 or width % 1 or height % 1:
+                    raise UnreadableTable(f"{where} needs the picture's sides in whole pixels.")
                 size, camera = (
                     read_pixel_size(text, sizes, where),
                     cameras.setdefault(column_key(name), {}),

@@ -133,7 +133,7 @@ def _as_typed(names: list[str], text: str) -> list[str]:
 
 def _parts(text: str) -> list[str]:
     folded = unicodedata.normalize("NFC", text.casefold())
-    parts = [part.strip() for part in folded.split("/") if part not in ("", ".")]
+    parts = [" ".join(part.split()) for part in folded.split("/") if part not in ("", ".")]
     if parts and (suffix := PurePosixPath(parts[-1]).suffix) in _SAME_FORMAT:
         parts[-1] = parts[-1].removesuffix(suffix) + _SAME_FORMAT[suffix]
     return parts

@@ -49,7 +49,10 @@ class Output:
 
     def exists(self) -> bool:
         """Whether a run has written its table here."""
-        return (self.folder / "run.json").is_file()
+        try:
+            return "first_photograph" in self.run()
+        except (OSError, TypeError, ValueError):
+            return False
 
     def run(self) -> dict[str, Any]:
         """Return the settings, versions and counts of the last run."""
@@ -153,6 +156,8 @@ class Output:
         except ValueError:  # On another drive.
             nearby = root
         places = {"photographs": root, "photographs_from_here": nearby.as_posix(), "output": here}
+        if not self.exists():
+            self.spare_if_changed(self.folder / "run.json", ())
         with replacing(self.folder / "run.json", self.state / "scratch") as file:
             file.write(json.dumps(run | places, indent=2, default=str).encode())
 

@@ -36,7 +36,8 @@ def draw_overlay(result: "Analysis") -> np.ndarray:
 
     Vessels are drawn at their measured widths, and a white circle marks each that is in the AVR.
     """
-    picture = result.rgb.copy()
+    # Cameras print the patient's name in the corners, outside the field.
+    picture = result.rgb * result.frame.field[..., None]
     if result.vessels.active and (result.status == "ok" or not result.maps.refusal):
         picture = cv2.convertScaleAbs(picture, alpha=DIMMED)
         for segment in sorted(result.vessels.active, key=lambda segment: segment.width):

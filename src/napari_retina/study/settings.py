@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
 
-from napari_retina.analysis.versions import SHIPPED, versions
+from napari_retina.analysis.versions import check_models, versions
 
 PACKAGE = Path(__file__).parent.parent
 MEASURING = ("photo", "networks", "graph", "quality", "measures", "papilledema", "analysis")
@@ -68,12 +68,7 @@ class Settings:
 
 def model(settings: Settings) -> dict[str, str]:
     """Return `versions`, or raise ValueError where the shipped files would silently stand in."""
-    if settings.classifier and not settings.classifier.is_file():
-        raise ValueError(f"The classifier {settings.classifier} is missing.")
-    if settings.weights and not any(
-        (settings.weights / shipped.name).is_file() for shipped in SHIPPED.glob("*.safetensors")
-    ):
-        raise ValueError(f"{settings.weights} is not a folder of weights (.safetensors files).")
+    check_models(settings.weights, settings.classifier)
     return versions(settings.weights, settings.classifier)
 
 

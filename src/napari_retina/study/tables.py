@@ -55,8 +55,8 @@ def read_table(path: str | os.PathLike[str], heading: IsHeading | None = None) -
     except OSError as error:
         raise UnreadableTable(f"{path} cannot be opened: {error.strerror}.") from None
     sheets = _workbook(data, path) if data.startswith(b"PK\3\4") else [_delimited(data, path)]
-    sheets = [{n: row for n, row in enumerate(rows, 1) if any(row)} for rows in sheets]
-    if not (filled := [rows for rows in sheets if rows]):
+    numbered = [{n: row for n, row in enumerate(rows, 1) if any(row)} for rows in sheets]
+    if not (filled := [rows for rows in numbered if rows]):
         raise UnreadableTable(f"{path.name} is empty.")
     for rows in filled:
         if heading and (header := _named_header(rows, heading)):
@@ -178,10 +178,11 @@ def named_column(table: pd.DataFrame, name: str, path: Path) -> str:
 
 def parse_number(text: str) -> float | None:
     """Read "6.2" or "6,2", or return None for a mark of no value. Raises ValueError otherwise."""
-    text = text.strip().lstrip("'").replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).strip().lstrip("'").replace("−", "-")
+    text = re.sub(r"(?<=\d)[ '](?=\d{3}(\D|$))", "", text)
     if text.lower() in MISSING:
         return None
-    if grouped := re.fullmatch(r"[+-]?\d{1,3}([,. '\xa0\u202f])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
+    if grouped := re.fullmatch(r"[+-]?\d{1,3}([,.])\d{3}(\1\d{3})*(?!\1)[.,]\d+", text):
         text = text.replace(grouped[1], "")
     if not _NUMBER.fullmatch(text := text.replace(",", ".")) or math.isinf(float(text)):
         raise ValueError(text)

@@ -129,9 +129,9 @@ def analyse(job: Job, photo: Photo) -> "Analysis":
     _check(settings.device, settings.weights, settings.classifier, tuple(job.model.values()))
     networks = Networks(settings.device, settings.weights)
     if job.relay and networks.device.type != "cpu":
+        networks = RelayedNetworks(job.relay)
         # The swelling check is small, and would cost each worker a context on the GPU.
         job = replace(job, settings=replace(settings, device="cpu"))
-        networks = RelayedNetworks(job.relay)
     return _analyse(job, photo, networks)
 
 

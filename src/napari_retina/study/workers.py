@@ -6,6 +6,7 @@ import queue
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, TypeVar
 
@@ -59,6 +60,8 @@ class LocalPool:
     """
 
     def __init__(self, size: int) -> None:
+        # loky replaces a worker whose memory has grown, which is wanted and is no news.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         self._size = size
         self._idle: list[loky.ProcessPoolExecutor] = []
         self._busy: dict[Any, tuple[loky.ProcessPoolExecutor, float]] = {}
