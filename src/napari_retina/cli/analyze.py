@@ -22,7 +22,7 @@ def analyze(
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where the results go.")],
     pixel_size: Annotated[
         float | None,
-        Option("--pixel-size", "--pixel-size-um", metavar="UM", help="Micrometres a pixel."),
+        Option(metavar="UM", help="Micrometres a pixel."),
     ] = None,
     metadata: Annotated[
         Path | None,
@@ -54,8 +54,8 @@ def analyze(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Use a dask.distributed scheduler's workers.")
     ] = None,
-    overlays: Annotated[bool, Option(help="Write a picture of each result.")] = True,
-    analyses: Annotated[bool, Option(help="Save each result as a .retina file.")] = True,
+    no_overlays: Annotated[bool, Option("--no-overlays", help="Write no pictures.")] = False,
+    no_analyses: Annotated[bool, Option("--no-analyses", help="Save no .retina files.")] = False,
 ) -> None:
     """Measure photographs into DIR/results.csv. The same command resumes a stopped run.
 
@@ -76,8 +76,8 @@ def analyze(
             keep=tuple(keep or ()),
             calibration=calibration,
             dicom_tags=tuple(dicom_tag or ()),
-            overlays=overlays,
-            analyses=analyses,
+            overlays=not no_overlays,
+            analyses=not no_analyses,
         )
     # A cluster's time limit sends SIGTERM, which should end the run as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)

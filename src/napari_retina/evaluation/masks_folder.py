@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from PIL import Image
 
 from napari_retina.evaluation.masks import artery_vein_scores, dice
+from napari_retina.photo.labels import read_labels
 from napari_retina.photo.read import Photo
 from napari_retina.study import task
 from napari_retina.study.progress import Progress
@@ -120,27 +119,3 @@ def _score(files: dict[str, Path], job: task.Job, photo: Photo) -> task.Outcome:
         reach = max(2.0, REACH * max(result.frame.shape) / result.frame.scale)
         row |= artery_vein_scores(truth["artery_vein"], result.artery_vein, reach)
     return task.Outcome(row)
-
-
-def read_labels(path: Path, kind: str, shape: tuple[int, ...]) -> np.ndarray:
-    """Return a mask as bool, or artery/vein labels as 0 to 4. Raises ValueError."""
-    try:
-        with Image.open(path) as image:
-            plain = kind == "artery_vein" or len(image.getbands()) == 1
-            labels = np.asarray(image if plain else image.convert("RGB")).copy()
-    except OSError:
-        raise ValueError(f"The {kind} mask {path.name} is missing or not an image.") from None
-    if labels.shape[:2] != shape:
-        raise ValueError(
-            f"The {kind} mask {path.name} is {labels.shape[1]} × {labels.shape[0]} pixels, "
-            f"but the photograph is {shape[1]} × {shape[0]}."
-        )
-    if kind != "artery_vein":
-        labels = labels.max(axis=2) if labels.ndim == 3 else labels
-        # A mask of 0 and 255 may have grey edges, from resizing or JPEG.
-        return labels > (127 if labels.max() == 255 else 0)
-    if labels.ndim > 2 or labels.dtype == bool or labels.max() > 4:
-        raise ValueError(
-            f"{path.name} must hold 0 none, 1 artery, 2 vein, 3 crossing and 4 uncertain."
-        )
-    return labels
