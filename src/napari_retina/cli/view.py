@@ -40,6 +40,7 @@ def view(
     from napari_retina.analysis.saved import SUFFIX
 
     saved = file is not None and file.suffix.lower() == SUFFIX
+    sample = None if file else retina()
     with refusing(ValueError):
         if saved and weights:
             raise ValueError("A saved result keeps its networks: give the photograph instead.")
@@ -48,7 +49,7 @@ def view(
             result = result if pixel_size is None else result.with_pixel_size(pixel_size)
         else:
             say(f"Analysing {file or 'the sample photograph'}...", err=True)
-            photo = retina() if file is None else file
+            photo = file or sample
             result = nr.analyze(photo, pixel_size_um=pixel_size, device=device, weights=weights)
     _print(result)
     if obstacle := _no_window():
@@ -57,15 +58,18 @@ def view(
         return
 
     import napari
+    from qtpy.QtCore import QTimer
 
+    from napari_retina.viewer.contributions import SAMPLE_NAME
     from napari_retina.viewer.docks import open_docks
     from napari_retina.viewer.session import Session
 
     viewer = napari.Viewer(title="napari-retina")
     session = Session.of(viewer)
     open_docks(viewer)
-    case = session.show(result, name=None if file else "retina")
+    case = session.show(result, sample, None if file else SAMPLE_NAME)
     case.file = file if saved else None
+    QTimer.singleShot(0, session.look_at_all)  # Once the docks have taken their room.
     napari.run()
 
 

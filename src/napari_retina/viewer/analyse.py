@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from magicgui.widgets import (
     ComboBox,
@@ -35,13 +35,18 @@ FRAMINGS = (("recognise it", ""), ("whole field", "whole"), ("close-up of the di
 Progress = tuple[float, str]
 
 
+class Outcome(NamedTuple):
+    result: "Analysis"
+    case: Case | None
+    """With its layers made, where the photograph had none."""
+    reread: Image | None
+    """The layer to show in place of one that napari misread."""
+
+
 def analysis(
     place: Placement, options: dict[str, Any], earlier: "Analysis | None"
-) -> Generator[Progress, None, tuple[Case, Image | None]]:
-    """Measure a slice and make its layers, in a worker. It can be stopped at each yield.
-
-    Also returns the layer to show in place of one that napari misread.
-    """
+) -> Generator[Progress, None, Outcome]:
+    """Measure a slice in a worker, keeping the `earlier` result's edits. It can stop at a yield."""
     yield 0.0, "Loading the networks"
     from napari_retina.analysis.inputs import Settings
     from napari_retina.analysis.pipeline import STAGES, stages
@@ -58,7 +63,10 @@ def analysis(
     yield (len(STAGES) + 1) / (len(STAGES) + 2), "Drawing"
     if earlier and earlier.edits:
         result = result.replay(earlier.edits)
-    return Case.drawn(prepare(result), place), reread
+        if (size := options["pixel_size_um"]) not in (None, result.settings.pixel_size_um):
+            result = result.with_pixel_size(size)
+    prepare(result)
+    return Outcome(result, None if earlier else Case.drawn(result, place), reread)
 
 
 class AnalyseDock(Container):
@@ -96,7 +104,7 @@ class AnalyseDock(Container):
         self.open.clicked.connect(self._open)
         self.run.clicked.connect(self._run_or_cancel)
         self.more.clicked.connect(self._toggle_options)
-        self.image.changed.connect(self._on_chosen)
+        self.image.native.activated.connect(lambda _index: self._on_chosen())
         self._options.changed.connect(self._name_options)
         self.session.viewer.layers.selection.events.active.connect(self._follow_selection)
         self.session.changed.connect(self._follow_selection)
@@ -160,8 +168,6 @@ class AnalyseDock(Container):
             Path(typed).expanduser() if (typed := choice.line_edit.value.strip()) else None
             for choice in (self.weights, self.classifier)
         )
-        if classifier and not classifier.is_file():
-            raise ValueError(f"There is no swelling classifier at {classifier}.")
         return {
             "pixel_size_um": self.pixel_size.value or None,
             "framing": self.framing.value or None,
@@ -186,15 +192,12 @@ class AnalyseDock(Container):
     def _follow_selection(self) -> None:
         active, case = self.session.viewer.layers.selection.active, self.session.case
         image = active if isinstance(active, Image) else case and case.image
-        with self.image.changed.blocked():
-            self.image.reset_choices()
-            if image in self.image.choices:
-                self.image.value = image
+        self.image.reset_choices()
+        if image in self.image.choices:
+            self.image.value = image
 
     def _on_chosen(self) -> None:
-        # Not when the list of choices changes: napari is then halfway through its own selecting.
-        if self.image.native.view().isVisible() or self.image.native.hasFocus():
-            self.session.viewer.layers.selection.active = self.image.value
+        self.session.viewer.layers.selection.active = self.image.value
 
     def _open(self) -> None:
         if opening.ask_and_open(self.session.viewer) and not (self.busy or self.session.case):
@@ -215,35 +218,31 @@ class AnalyseDock(Container):
                 raise error
 
     def _on_result(
-        self,
-        worker: Any,
-        place: Placement,
-        earlier: "Analysis | None",
-        outcome: tuple[Case, Image | None],
+        self, worker: Any, place: Placement, earlier: "Analysis | None", outcome: Outcome
     ) -> None:
         if worker is not self._worker:
             return
-        (case, reread), viewer = outcome, self.session.viewer
+        viewer = self.session.viewer
         if viewer is None or place.image not in viewer.layers:
             self._finish("The photograph was closed before its analysis finished.")
             return
-        if old := self.session.case_at(place):
-            if old.result.edits != (earlier.edits if earlier else ()):  # Edited meanwhile.
-                case.result = case.result.automatic.replay(old.result.edits, judge=False)
-            case.file, case.saved_edits = old.file, old.saved_edits
-        if reread:
+        if reread := outcome.reread:
             position = viewer.layers.index(place.image)
             viewer.layers.remove(place.image)
             viewer.layers.insert(position, reread)
             viewer.reset_view()
+            place = Placement.of(reread)
             show_info(f"napari had misread {reread.name}. It is now shown as the file has it.")
+        result, old = outcome.result, self.session.case_at(place)
+        if old and old.result.edits != (earlier.edits if earlier else ()):  # Edited meanwhile.
+            result = result.automatic.replay(old.result.edits, judge=False)
         self.run.enabled = False
-        self._step(self._presenting(case))
+        self._step(self._presenting(self.session.case_for(result, place, outcome.case)))
 
     def _presenting(self, case: Case) -> Iterator[None]:
         try:
             yield from self.session.showing(case)
-            if not self._introduced:
+            if case in self.session.cases and not self._introduced:
                 self._introduced = True
                 yield from opening_docks(self.session.viewer)
         finally:

@@ -79,23 +79,28 @@ class Case:
         return [changed] * self.outdated + list(self.result.notes)
 
     def save(self, path: Path) -> None:
-        self.result = self.result.judged()
-        self.result.save(path)
+        self.result.judged().save(path)
         self.file, self.saved_edits = path, self.result.edits
 
     def advance(self, result: "Analysis") -> None:
         self.earlier.append(self.result)
-        self.result, self.undone = result, []
+        self.undone = []
+        self._go_to(result)
 
     def undo(self) -> None:
         """Step back, also through the edits that a saved result came with."""
         before = self.earlier.pop() if self.earlier else self.result.undo(judge=False)
         self.undone.append(self.result)
-        self.result = before
+        self._go_to(before)
 
     def redo(self) -> None:
         self.earlier.append(self.result)
-        self.result = self.undone.pop()
+        self._go_to(self.undone.pop())
+
+    def _go_to(self, result: "Analysis") -> None:
+        if result.automatic is not self.result.automatic:  # Its segments have other numbers.
+            self.selected, self.checked = None, set()
+        self.result = result
 
     def marks(self) -> list[np.ndarray]:
         """Return a cross on the fovea and the measured edges of the selected segment."""

@@ -60,12 +60,13 @@ def read_only(layer: Layer) -> Any:
 
 def set_shapes(layer: Shapes, shapes: list[np.ndarray], kind: str, width: Any, colour: Any) -> None:
     """Replace a layer's shapes in one pass; setting widths afterwards would mesh them again."""
-    if layer.nshapes:
-        layer.data = []
-    if shapes:
-        layer.add(
-            shapes, shape_type=kind, edge_width=width, edge_color=colour, face_color="transparent"
-        )
+    style = {"edge_width": width, "edge_color": colour, "face_color": "transparent"}
+    # At each data event napari works out the extent of every layer again.
+    with layer.events.data.blocker():
+        if layer.nshapes:
+            layer.data = []
+        if shapes:
+            layer.add(shapes, shape_type=kind, **style)
 
 
 class Paths:
@@ -85,7 +86,8 @@ class Paths:
             paths = [self.place.lift(frame.to_photo(thinned(s.points))) for s in segments]
             set_shapes(self.layer, paths, "path", [w / frame.scale for w in widths], colours)
         elif not np.allclose(colours, self.layer.edge_color):
-            self.layer.edge_color = colours
+            with self.layer.block_thumbnail_update():
+                self.layer.edge_color = colours
         self.layer.features = features
         self._drawn, self._widths = segments, widths
 
@@ -148,15 +150,13 @@ class Drawing:
             self._draw_nodes(result)
         self._draw_rings(result)
 
-    def stand_in(self, layer: Layer | None) -> None:
-        """Show a layer in place of the arteries and veins; None brings them back."""
-        if self.tint:
-            self.tint.layer.visible = layer is not None
-        kinds = [self.vessels, self.graph, self.nodes]
-        displaced = self._displaced
-        self._displaced = [x for x in kinds if layer and (x.visible or x in displaced)]
-        for other in (*displaced, *self._displaced):
-            other.visible = layer is None
+    def displace(self, hide: bool) -> None:
+        """Hide the layers that are coloured by kind, or bring back those that were shown."""
+        kinds, before = (self.vessels, self.graph, self.nodes), self._displaced
+        self._displaced = [x for x in kinds if hide and (x.visible or x in before)]
+        for layer in kinds:
+            if layer in (self._displaced if hide else before) and layer.visible == hide:
+                layer.visible = not hide
 
     def draw_labels(self, result: "Analysis") -> None:
         self.busy = True

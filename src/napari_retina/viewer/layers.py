@@ -8,7 +8,6 @@ from napari.layers import Image, Layer
 from napari_retina.analysis.result import Analysis
 from napari_retina.photo.layer import pixels
 from napari_retina.photo.read import UnreadablePhoto, read_photo
-from napari_retina.viewer.case import Case
 from napari_retina.viewer.placement import Placement
 from napari_retina.viewer.session import Session
 
@@ -27,11 +26,7 @@ def show(result: Analysis, viewer: Any, image: Image | None = None) -> list[Laye
         raise ValueError(
             f"The layer has the shape {shape}, but the photograph is {result.frame.photo_shape}."
         )
-    case = session.case_at(place)
-    if case is None or case.outdated:
-        case = Case.drawn(result, place)
-    else:
-        session.edit(lambda _shown: result, case)
+    case = session.case_for(result, place)
     for _ in session.showing(case):
         pass
     return case.layers

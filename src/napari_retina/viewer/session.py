@@ -79,6 +79,14 @@ class Session:
     def case_at(self, place: Placement) -> Case | None:
         return next((case for case in self.cases if case.place == place), None)
 
+    def case_for(self, result: "Analysis", place: Placement, made: Case | None = None) -> Case:
+        """Return the case for `showing` a result. It is one undo step of any that is there."""
+        case = self.case_at(place)
+        if case is None or case.outdated:
+            return made or Case.drawn(result, place)
+        self.edit(lambda _shown: result, case)
+        return case
+
     def show(
         self,
         result: "Analysis",
@@ -129,17 +137,24 @@ class Session:
             self._make_current(case)
             self._judge(case)
 
-    def add_layer(self, case: Case, role: str, layer: Layer) -> None:
-        """Give a case one more layer, just under its rings."""
-        layers = self.viewer.layers
-        case.drawing.layers[role], layer.metadata[CASE] = layer, case
-        case.drawing.align()
-        self._bind(layer)
-        above = case.drawing.rings
-        with self._quietly():
-            chosen = set(layers.selection)
-            layers.insert(layers.index(above) if above in layers else len(layers), layer)
-            layers.selection = chosen
+    def stand_in(self, case: Case, role: str, layer: Layer | None) -> None:
+        """Show a layer in place of a case's arteries and veins; None takes it away again."""
+        drawing, layers = case.drawing, self.viewer.layers
+        drawing.displace(layer is not None)
+        if layer is None:
+            if gone := drawing.layers.pop(role, None):
+                gone.visible = False
+                # Later, as napari may be halfway through removing layers.
+                QTimer.singleShot(0, lambda: role in drawing.layers or self._remove([gone]))
+            return
+        drawing.layers[role], layer.metadata[CASE], layer.visible = layer, case, True
+        if layer not in layers:
+            drawing.align()
+            self._bind(layer)
+            with self._quietly():
+                chosen, above = set(layers.selection), drawing.rings
+                layers.insert(layers.index(above) if above in layers else len(layers), layer)
+                layers.selection = chosen
 
     def close(self, case: Case) -> None:
         """Take a photograph and its result out of the viewer."""
@@ -231,24 +246,22 @@ class Session:
         layer.bind_key("Control-Shift-Z", self.redo, overwrite=True)
 
     def _make_current(self, case: Case | None) -> None:
+        """Also hide the results that lie on it, so that what is seen is what is edited."""
         self.case = case
-        if case and not self.viewer.canvas.grid.enabled:
-            self._uncover(case)
+        for layer in (case.image, *case.layers) if case else ():
+            if layer in self._covered:
+                layer.visible = True
+                self._covered.discard(layer)
         self.draw_marks()
         self.changed.emit()
-
-    def _uncover(self, case: Case) -> None:
-        """Hide the results that lie on this one, so that what is seen is what is edited."""
+        if case is None or self.viewer.canvas.grid.enabled:
+            return
         for other in self.cases:
             if other.image is not case.image and other.place.overlaps(case.place):
                 for layer in (other.image, *other.layers):
                     if layer.visible:
                         layer.visible = False
                         self._covered.add(layer)
-        for layer in (case.image, *case.layers):
-            if layer in self._covered:
-                layer.visible = True
-                self._covered.discard(layer)
 
     def _redraw(self, case: Case) -> None:
         if case.selected not in case.result.vessels.by_id:

@@ -301,6 +301,6 @@ def dragged_disc(
 def width_across(result: "Analysis", segment: int, start: np.ndarray, end: np.ndarray) -> float:
     """Return the part of a drag that is square to the vessel: a slanted one would overstate it."""
     left, right = result.edges(segment)
-    nearest = np.hypot(*((left + right) / 2 - (start + end) / 2).T).argmin()
-    across = (left - right)[nearest]
+    nearest = np.hypot(*((left + right) / 2 - (start + end) / 2).T).argsort()[:15]
+    across = (left - right)[nearest].sum(axis=0)
     return abs(float((end - start) @ across / np.hypot(*across)))

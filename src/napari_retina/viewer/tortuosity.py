@@ -40,15 +40,17 @@ def colours(scale: np.ndarray) -> np.ndarray:
 def chosen(
     result: "Analysis", kind: str = "", region: str = "", widths: tuple[float, float] = (0, np.inf)
 ) -> "pd.DataFrame":
-    """Return the segments that have a tortuosity and pass the filters, each by its middle."""
+    """Return the segments that have a tortuosity, reach into the region and pass the filters."""
     table = result.segments
     if result.zones is None or result.measurements["tortuosity"] is None:
         return table[:0]
-    middles = result.frame.to_frame(table[["y", "x"]].to_numpy())
     keep = table.vessel_tortuosity.notna() & table.width_px.between(*widths)
-    return table[
-        keep & result.zones.contains(middles)[region] & ((table.kind == kind) | (not kind))
-    ]
+    if kind:
+        keep &= table.kind == kind
+    segments = result.vessels.active
+    owners = np.repeat([s.id for s in segments], [len(s.points) for s in segments])
+    within = result.zones.contains(np.concatenate([s.points for s in segments]))[region]
+    return table[keep & table.segment.isin(np.unique(owners[within]))]
 
 
 class Histogram(QWidget):
@@ -101,12 +103,11 @@ class TortuosityDock(ResultDock):
             box.currentIndexChanged.connect(self.refresh)
         self.zone.setToolTip("DD: disc diameters from the disc's centre")
         self.narrowest, self.widest = QDoubleSpinBox(), QDoubleSpinBox()
-        for spin, prefix, value in ((self.narrowest, "from ", 0), (self.widest, "to ", 0)):
+        for spin, prefix in ((self.narrowest, "from "), (self.widest, "to ")):
             spin.setRange(0, WIDEST)
             spin.setDecimals(1)
             spin.setPrefix(prefix)
             spin.setSpecialValueText(f"{prefix}any")
-            spin.setValue(value)
             spin.valueChanged.connect(self.refresh)
         self.coloured = QCheckBox("Colour the vessels by tortuosity")
         self.coloured.setChecked(True)
@@ -148,7 +149,7 @@ class TortuosityDock(ResultDock):
 
     def _tint(self, case: Case | None, table: "pd.DataFrame | None" = None) -> None:
         if self._tinted and (case is None or case.drawing is not self._tinted.drawing):
-            self._tinted.drawing.stand_in(None)
+            self.session.stand_in(self._tinted, ROLE, None)
         self._tinted = case
         if case is None or table is None:
             return
@@ -160,6 +161,4 @@ class TortuosityDock(ResultDock):
         paths = case.drawing.tint = case.drawing.tint or Paths(case.place, opacity=1)
         features = {"segment": ids, "tortuosity": density.round(4), "scale": scale.round(2)}
         paths.draw(case.result, [max(3.0, s.width) for s in segments], rgba, features)
-        if paths.layer not in self.session.viewer.layers:
-            self.session.add_layer(case, ROLE, paths.layer)
-        case.drawing.stand_in(paths.layer)
+        self.session.stand_in(case, ROLE, paths.layer)
