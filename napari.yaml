@@ -18,6 +18,9 @@ contributions:
     - id: napari-retina.correct
       title: Correct vessels
       python_name: napari_retina.viewer.correct:CorrectDock
+    - id: napari-retina.study
+      title: Review a folder of photographs
+      python_name: napari_retina.viewer.study:StudyDock
     - id: napari-retina.open
       title: Open fundus photographs (napari-retina)...
       python_name: napari_retina.viewer.opening:ask_and_open
@@ -45,6 +48,8 @@ contributions:
     - command: napari-retina.correct
       display_name: Correct
       tabify: true
+    - command: napari-retina.study
+      display_name: Study
   readers:
     - command: napari-retina.reader
       filename_patterns: ["*.retina", "*.dcm", "*.dicom"]
@@ -68,3 +73,4 @@ contributions:
       - command: napari-retina.papilledema
     napari/layers/annotate:
       - command: napari-retina.correct
+      - command: napari-retina.study

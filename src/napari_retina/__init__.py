@@ -9,6 +9,7 @@ from typing import Any
 _HOMES = {
     "Analysis": "analysis.result",
     "CATALOGUE": "measures.catalogue",
+    "Study": "study.curation",
     "UnreadablePhoto": "photo.read",
     "UnreadableResult": "analysis.saved",
     "analyze": "analysis.pipeline",

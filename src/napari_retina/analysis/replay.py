@@ -9,7 +9,7 @@ import numpy as np
 from napari_retina.analysis import anchors, painting
 from napari_retina.analysis.edit_log import REMEASURE, Edit, EditError
 from napari_retina.graph import matching, surgery, tracing
-from napari_retina.graph.direction import orient
+from napari_retina.graph.direction import cut_at_disc, orient
 from napari_retina.graph.model import UNCERTAIN, VesselGraph
 from napari_retina.papilledema.record import Finding
 from napari_retina.photo.disc import Disc
@@ -169,7 +169,7 @@ def _disc(result: "Analysis", x: float, y: float, diameter_px: float) -> Changes
     return {
         "placed_disc": disc,
         "overrides": replace(result.overrides, disc=disc.draw(result.frame.shape)),
-        "vessels": orient(result.vessels, disc),
+        "vessels": orient(cut_at_disc(result.vessels, disc), disc),
         "finding": None if result.maps.refusal else Finding(reason=UNJUDGED),
     }
 

@@ -102,8 +102,8 @@ class Analysis(Editing):
             notes.append(f"The photograph was not found at {self.lost_photograph}.")
         if self.recorded and self.drift:
             notes.append(
-                f"These are the numbers as napari-retina {self.recorded.release} saved them. Today's "
-                f"formulas change {len(self.drift)} of them, and take over at the next edit."
+                f"These are the numbers as napari-retina {self.recorded.release} saved them. "
+                f"Today's formulas change {len(self.drift)}, and take over at the next edit."
             )
         return notes
 

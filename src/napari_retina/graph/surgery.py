@@ -49,17 +49,13 @@ def next_id(graph: VesselGraph) -> int:
     return 1 + max(graph.by_id, default=-1)
 
 
-def next_junction(graph: VesselGraph) -> int:
-    return 1 + max((max(s.start, s.end) for s in graph.segments), default=-1)
-
-
 def can_cut(segment: Segment, index: int) -> bool:
     return STUB - 1 <= index <= len(segment.points) - STUB
 
 
 def cut(graph: VesselGraph, id: int, index: int) -> VesselGraph:
     """Make two segments that meet at a point. The first keeps the id; the second comes last."""
-    whole, junction = graph.by_id[id], next_junction(graph)
+    whole, junction = graph.by_id[id], graph.last_junction + 1
     first = whole.part(0, index + 1, id=id, start=whole.start, end=junction)
     second = whole.part(index, len(whole.points), id=next_id(graph), start=junction, end=whole.end)
     return graph.with_segments([*(first if s is whole else s for s in graph.segments), second])
@@ -111,7 +107,7 @@ def attach(graph: VesselGraph, segment: Segment) -> VesselGraph:
         if spot := touched(graph, point, segment.kind):
             graph, junction = junction_at(graph, spot)
         ends.append(junction)
-    free = next_junction(graph)
+    free = graph.last_junction + 1
     start = free if ends[0] is None else ends[0]
     end = free + 1 if ends[1] in (None, start) else ends[1]
     added = replace(segment, id=next_id(graph), start=start, end=end)  # type: ignore[arg-type]
