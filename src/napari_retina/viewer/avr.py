@@ -39,8 +39,8 @@ class AvrHeadline:
         self.avr.setText("No AVR" if said["avr"] is None else f"AVR {text('avr', said['avr'])}")
         if said["avr_low"] is not None:
             lines.append(f"90% interval {said['avr_low']:.2f}–{said['avr_high']:.2f}")
-        if result.edits:
-            lines.append(f"automatic {text('avr', result.automatic.measurements['avr'])}")
+        automatic = text("avr", result.automatic.measurements["avr"])
+        lines.append(f"automatic {automatic}" if result.edits else "not edited")
         self.beside.setText("\n".join(lines))
         say(self.reason, result.reasons.get("avr", ""))
 

@@ -64,13 +64,12 @@ class CorrectDock(ResultDock):
             for tool, (key, advice) in TOOLS.items()
         }
         self.advice = label()
-        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.advice.setFixedHeight(2 * self.fontMetrics().height() + 4)
         self.overrides = {name: QComboBox() for name in OVERRIDES}
         self.log = QListWidget()
         self.log.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.log.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.log.setMinimumHeight(40)
+        self.log.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.log.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.undo = button("Undo", self.session.undo, "Ctrl+Z")
         self.redo = button("Redo", self.session.redo, "Ctrl+Shift+Z")
@@ -101,8 +100,8 @@ class CorrectDock(ResultDock):
             row(*self.kinds.values()),
             row(*switches[:4]),
             row(*switches[4:]),
-            row(self.advice),
             said,
+            row(self.advice),
         ):
             self.body.addLayout(layout)
         self.body.addWidget(self.log, 1)
@@ -125,6 +124,8 @@ class CorrectDock(ResultDock):
             flag = "not applied: " if edit.problem else ""
             self.log.addItem(f"{flag}{edit.summary} ({edit.who}, {when})")
             self.log.item(self.log.count() - 1).setToolTip(edit.problem or "")
+        if not result.edits:
+            self.log.addItem("No edits yet")
         self.undo.setEnabled(case.can_undo)
         self.redo.setEnabled(bool(case.undone))
         self.save.setText("Save… •" if case.unsaved else "Save…")
@@ -141,11 +142,13 @@ class CorrectDock(ResultDock):
             switch.setChecked(tool == tools.tool)
         self.advice.setText(tools.message or (IDLE if tools.tool == SELECT else ""))
         segment = None if case.selected is None else result.vessels.by_id[case.selected]
-        words = "No vessel selected"
+        words = "No vessel selected\n"
         if segment:
             counted = any(vessel.segment.id == segment.id for vessel in result.avr_vessels)
-            sure = "" if segment.ignored else f", {confidence(segment.confidence)} sure"
-            words = f"{kind_of(segment).title()} {segment.id}{sure}{', in the AVR' * counted}"
+            said = segment.ignored or segment.confidence == 1
+            sure = "as corrected" if said else f"{confidence(segment.confidence)} sure"
+            words = f"{kind_of(segment).title()} {segment.id}, {sure}\n"
+            words += "counts in the AVR" if counted else "not in the AVR"
         self.selection.setText(words)
         self.width_px.blockSignals(True)
         self.width_px.setValue(segment.width / result.frame.scale if segment else 0)

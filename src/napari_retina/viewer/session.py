@@ -139,7 +139,7 @@ class Session:
 
     def stand_in(self, case: Case, role: str, layer: Layer | None) -> None:
         """Show a layer in place of a case's arteries and veins; None takes it away again."""
-        drawing, layers = case.drawing, self.viewer.layers
+        drawing = case.drawing
         drawing.displace(layer is not None)
         if layer is None:
             if gone := drawing.layers.pop(role, None):
@@ -147,7 +147,13 @@ class Session:
                 # Later, as napari may be halfway through removing layers.
                 QTimer.singleShot(0, lambda: role in drawing.layers or self._remove([gone]))
             return
-        drawing.layers[role], layer.metadata[CASE], layer.visible = layer, case, True
+        layer.visible = True
+        self.add_layer(case, role, layer)
+
+    def add_layer(self, case: Case, role: str, layer: Layer) -> None:
+        """Give a case one more layer, just under its rings."""
+        drawing, layers = case.drawing, self.viewer.layers
+        drawing.layers[role], layer.metadata[CASE] = layer, case
         if layer not in layers:
             drawing.align()
             self._bind(layer)

@@ -144,7 +144,7 @@ class Tools:
         span = CLOSE_VIEW * result.zones.disc.diameter / result.frame.scale
         self.session.look_at(result.frame.to_photo(vessel.place), span)
         self.session.select(vessel.segment.id)
-        self._tell(f"Its doubt is worth {change:.3f} of AVR. Press A or V, then N.")
+        self._tell(f"The doubt in this vessel is worth {change:.3f} of AVR. Press A or V, then N.")
 
     def peek(self) -> None:
         """Hide the colours to see the photograph under them, or bring them back."""
