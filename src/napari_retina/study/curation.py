@@ -119,9 +119,10 @@ class Study:
         looks = [self.cache.looks.get(name, {}) for name in roster.names]
         known = zip(looks, roster["sha256"], strict=True)
         hashes = [look.get("sha256", analysed) for look, analysed in known]
-        first = duplicates.originals(hashes, [look.get("signature", "") for look in looks])
+        signatures = [look.get("signature", "") for look in looks]
+        first = duplicates.originals(hashes, signatures, [look.get("pixels", 0) for look in looks])
         roster["duplicate_of"][:] = np.where(
-            first < np.arange(len(first)), roster["file"][first], ""
+            first != np.arange(len(first)), roster["file"][first], ""
         )
 
     def analyze_all(
@@ -236,6 +237,7 @@ class Study:
             roster.put_table(table)
             scales.copy_to(roster)
             self.model = {key: part for key, part in run.get("model", {}).items() if key != "code"}
+            self._recipe = digest([run.get("model"), run.get("settings", {}).get("framing")])
             self._run = {column: roster[column].copy() for column in _BASIS}
             self.roster, self._former = roster, self._renamed(roster)
             self.waiting = scales.outdated(roster)
@@ -278,7 +280,8 @@ class Study:
     def _basis(self, name: str) -> str:
         """Return text that changes when a run changes this photograph's automatic result."""
         with self._lock:
-            return digest([str(cells[self.roster.index[name]]) for cells in self._run.values()])
+            row = self.roster.index[name]
+            return digest([self._recipe, *(str(cells[row]) for cells in self._run.values())])
 
     def _fill(self, name: str, row: dict[str, Any] | None) -> None:
         """Set a photograph's cells from `row` if that is current, else leave it waiting."""

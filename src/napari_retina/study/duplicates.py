@@ -32,8 +32,8 @@ def signature(rgb: np.ndarray) -> str:
     return np.packbits(detail > np.median(detail)).tobytes().hex()
 
 
-def originals(hashes: Sequence[str], signatures: Sequence[str]) -> np.ndarray:
-    """Return, for each photograph, the index of the first that it is a copy of, or its own.
+def originals(hashes: Sequence[str], signatures: Sequence[str], sizes: Sequence[int]) -> np.ndarray:
+    """Return, for each photograph, the index of its original: the first of its largest copies.
 
     An empty hash or signature matches nothing.
     """
@@ -50,7 +50,8 @@ def originals(hashes: Sequence[str], signatures: Sequence[str]) -> np.ndarray:
     pairs = np.concatenate([np.array(links, int).reshape(-1, 2), *close])
     graph = sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(hashes),) * 2)
     group = connected_components(graph, directed=False)[1]
-    return np.unique(group, return_index=True)[1][group]
+    order = np.argsort(-np.array(sizes, int), kind="stable")
+    return order[np.unique(group[order], return_index=True)[1]][group]
 
 
 def _close(bits: np.ndarray) -> Iterator[np.ndarray]:

@@ -29,5 +29,6 @@ def exclusions(table: pd.DataFrame) -> pd.Series:
         causes = causes.mask(applies & (causes == ""), cause)
     original = table["duplicate_of"].where(table["duplicate_of"] != "", table["file"])
     counted = original[causes == ""]
+    counted = counted.iloc[(counted != table["file"][counted.index]).argsort(kind="stable")]
     causes[counted.index[counted.duplicated()]] = "duplicate"
     return causes

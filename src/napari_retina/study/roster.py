@@ -28,7 +28,7 @@ NUMBERS = {
     for column in (measure.name, *[f"{measure.name}_automatic"] * (measure.name in COMPARED))
 }
 """The columns that come from an analysis, with their types."""
-WIDE_INTERVAL = 0.25
+WIDE_INTERVAL = 0.3
 """An AVR is doubtful if its interval is wider than this share of it."""
 FAR_OUT = 3.5
 """An outlier lies this many robust standard deviations from the study's median."""

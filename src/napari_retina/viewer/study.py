@@ -11,10 +11,8 @@ from napari.utils.notifications import show_error
 from qtpy.QtCore import QEvent, Qt, QTimer
 from qtpy.QtWidgets import (
     QApplication,
-    QDockWidget,
     QFileDialog,
     QFrame,
-    QMainWindow,
     QProgressBar,
     QScrollArea,
     QSizePolicy,
@@ -28,9 +26,9 @@ from napari_retina.study.card import Card
 from napari_retina.study.curation import Study
 from napari_retina.study.home import Unwritable
 from napari_retina.viewer.case import Case
-from napari_retina.viewer.docks import open_docks
 from napari_retina.viewer.session import Session
 from napari_retina.viewer.study_keys import Keys
+from napari_retina.viewer.study_layout import make_room
 from napari_retina.viewer.study_plot import StudyPlot
 from napari_retina.viewer.study_review import ReviewForm
 from napari_retina.viewer.study_setup import StudySetup
@@ -40,7 +38,7 @@ from napari_retina.viewer.widgets import button, label, row, say
 
 AHEAD = 3
 """How many photographs after the current one are made ready."""
-TICK_MS, WIDTH = 40, 385
+TICK_MS, LEAST_WIDTH = 40, 300
 INTRODUCTION = (
     "Open a folder of photographs, a study that you began earlier, or the output of "
     "napari-retina analyze. The photographs are only read."
@@ -58,7 +56,7 @@ class StudyDock(QWidget):
         self.card: Card | None = None
         self.case: Case | None = None
         self.job: Job | None = None
-        self._ahead: Ahead | None = None
+        self.ahead: Ahead | None = None
         self._awaited = False
         self.open_button = button("Open a folder…", self._ask_and_open)
         self.heading, self.message = label(), label(INTRODUCTION)
@@ -100,6 +98,7 @@ class StudyDock(QWidget):
             self.tabs.addTab(page, title)
         self.tabs.addTab(scroll, "Set up and export")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.setMinimumWidth(LEAST_WIDTH)
         top, working = row(self.heading), row(self.progress)
         top.addWidget(self.open_button)
         working.addWidget(self.stop)
@@ -137,16 +136,16 @@ class StudyDock(QWidget):
     def close_study(self) -> None:
         self.form.finish_typing()
         self._stop()
-        if self._ahead:
-            self._ahead.close()
+        if self.ahead:
+            self.ahead.close()
         if self.case in self.session.cases and self.session.viewer is not None:
             self.session.close(self.case)  # Edits to it would no longer be saved.
-        self.study = self.name = self.card = self.case = self._ahead = None
+        self.study = self.name = self.card = self.case = self.ahead = None
         self.session.hide_finding = self._awaited = False
 
     def go(self, name: str) -> None:
         """Show a photograph as soon as it is ready."""
-        if self._ahead is None:
+        if self.ahead is None:
             return
         self.form.finish_typing()
         self.name, self.plot.current, self._awaited = name, name, True
@@ -177,9 +176,9 @@ class StudyDock(QWidget):
 
     def reload(self) -> None:
         """Open the photograph again, after its analysis or its edits have changed."""
-        if self._ahead and self.study:
-            self._ahead.close()
-            self._ahead = Ahead(self.study)
+        if self.ahead and self.study:
+            self.ahead.close()
+            self.ahead = Ahead(self.study)
             self.rearrange()
             self.go(self.name if self.name in self.study.roster.index else self.study.names[0])
 
@@ -204,12 +203,11 @@ class StudyDock(QWidget):
         say(self.message, words)
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ParentChange:
-            if isinstance(dock := self.parent(), QDockWidget):
-                dock.setWindowTitle("Study")
-            elif dock is None:
-                self._timer.stop()
-                self.close_study()
+        if (
+            event.type() == QEvent.Type.ParentChange and self.parent() is None
+        ):  # The dock is closed.
+            self._timer.stop()
+            self.close_study()
         return super().event(event)
 
     def _ask_and_open(self) -> None:
@@ -220,7 +218,7 @@ class StudyDock(QWidget):
 
     def _begin(self, study: Study) -> str:
         self.close_study()
-        self.study, self._ahead, place = study, Ahead(study), study.bookmark
+        self.study, self.ahead, place = study, Ahead(study), study.bookmark
         self.session.hide_finding = hide = bool(place.get("hide_finding"))
         self.setup.hide_finding.setChecked(hide)
         self.table.by, self.table.descending = (
@@ -232,27 +230,10 @@ class StudyDock(QWidget):
         self.rearrange()
         self.tabs.show()
         self.form.show()
-        self._take_the_left_side()
-        open_docks(self.session.viewer)
+        make_room(self.session.viewer, self)
         first = self.table.step(None, 1) or study.names[0]
         self.go(place["name"] if place.get("name") in study.roster.index else first)
         return " ".join(study.notes)[:300]
-
-    def _take_the_left_side(self) -> None:
-        """A table needs the window's height, so become a tab beside napari's layer docks."""
-        dock, left = self.parentWidget(), Qt.DockWidgetArea.LeftDockWidgetArea
-        main = dock and dock.parentWidget()
-        if not isinstance(main, QMainWindow) or dock.isFloating():
-            return
-        if main.dockWidgetArea(dock) == Qt.DockWidgetArea.RightDockWidgetArea:
-            others = [d for d in main.findChildren(QDockWidget) if main.dockWidgetArea(d) == left]
-            main.addDockWidget(left, dock)
-            for other in others:
-                if not (other.isHidden() or other.isFloating()):
-                    main.tabifyDockWidget(dock, other)
-            dock.show()
-            dock.raise_()
-            main.resizeDocks([dock], [WIDTH], Qt.Orientation.Horizontal)
 
     def _title(self) -> str:
         place, count = self.table.place(self.name), len(self.table.rows.order)
@@ -260,9 +241,9 @@ class StudyDock(QWidget):
 
     def _follow(self) -> None:
         """Bring the table, the look-ahead and the bookmark to the current photograph."""
-        assert self._ahead and self.study and self.name
+        assert self.ahead and self.study and self.name
         near = (self.table.step(self.name, by) for by in (*range(1, AHEAD + 1), -1))
-        self._ahead.want([self.name, *filter(None, near)])
+        self.ahead.want([self.name, *filter(None, near)])
         self.table.select(self.name)
         table = self.table
         place = {"name": self.name, "only": table.only, "search": table.search.text()}
@@ -281,9 +262,9 @@ class StudyDock(QWidget):
         self.rearrange()
 
     def _show_if_ready(self) -> None:
-        assert self._ahead and self.name
+        assert self.ahead and self.name
         try:
-            card = self._ahead.ready(self.name)
+            card = self.ahead.ready(self.name)
         except Exception as error:  # One photograph's fault must not end the review.
             self._awaited = False
             self._put_on_screen(None)
@@ -359,13 +340,13 @@ class StudyDock(QWidget):
         elif job:
             self._show_job()
             self.table.view.viewport().update()
-        if self._ahead is None:
+        if self.ahead is None:
             return
         if self._awaited:
             self._show_if_ready()
         elif self.case and self.case not in self.session.cases:
             self._take_back()
-        elif self._ahead.chores(self.table.in_sight()):
+        if self.ahead.chores(self.table.in_sight()):
             self._show_changes()
 
     def _take_back(self) -> None:

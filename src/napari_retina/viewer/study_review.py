@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qtpy.QtCore import Qt, Signal
+from qtpy.QtCore import QPoint, Qt, Signal
 from qtpy.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -23,7 +23,7 @@ from napari_retina.viewer.widgets import button, label, row, say
 
 REASONS = (
     "poor image quality", "disc or ring out of view", "vessels traced wrongly",
-    "not a fundus photograph", "duplicate",
+    "not a fundus photograph", "unreadable file", "duplicate",
 )  # fmt: skip
 Save = Callable[[Callable[[Card], Any]], bool]
 
@@ -98,6 +98,7 @@ class ReviewForm(QWidget):
                 widget.addItems(dict.fromkeys(["", *self._fields[name], grade]))
                 widget.setCurrentText(grade)
         self._enable(True)
+        self.accept_button.setEnabled(card.result is not None)
         self.show_standing()
 
     def show_standing(self) -> None:
@@ -118,7 +119,8 @@ class ReviewForm(QWidget):
                 line.editingFinished.emit()
 
     def accept(self) -> None:
-        self._decide(Card.accept)
+        if self.accept_button.isEnabled():
+            self._decide(Card.accept)
 
     def reject(self, reason: str) -> None:
         self._decide(lambda card: card.reject(reason))
@@ -173,7 +175,8 @@ class ReviewForm(QWidget):
         self.menu.clear()
         for words, action in actions.items():
             self.menu.addAction(words).triggered.connect(lambda _checked=False, do=action: do())
-        self.menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
+        above = self.mapToGlobal(self.rect().topLeft()).y() - self.menu.sizeHint().height()
+        self.menu.popup(QPoint(under.mapToGlobal(QPoint()).x(), above))
 
     def _line(self, hint: str, keep: Callable[[Card, str], None]) -> QLineEdit:
         def finished() -> None:

@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Any
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import (
     QCheckBox,
-    QDoubleSpinBox,
     QFileDialog,
     QLineEdit,
     QVBoxLayout,
     QWidget,
 )
 
-from napari_retina.photo.dicom import PIXEL_SIZES_UM
 from napari_retina.study import report
 from napari_retina.study.batch import Summary
 from napari_retina.study.curation import Study
+from napari_retina.study.metadata import read_pixel_size
 from napari_retina.study.roster import NOT_ANALYSED
 from napari_retina.study.training_set import WRITTEN, export_training_set
 from napari_retina.viewer.study_work import Job
@@ -40,11 +39,8 @@ class StudySetup(QWidget):
     def __init__(self, dock: "StudyDock") -> None:
         super().__init__()
         self._dock = dock
-        self.pixel_size = QDoubleSpinBox()
-        self.pixel_size.setRange(0, PIXEL_SIZES_UM[1])
-        self.pixel_size.setDecimals(3)
-        self.pixel_size.setSuffix(" µm")
-        self.pixel_size.setSpecialValueText("not known")
+        self.pixel_size = QLineEdit()
+        self.pixel_size.setPlaceholderText("not known")
         self.pixel_size.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.pixel_size.setToolTip("For photographs that the lab's table gives none")
         self.pixel_size.editingFinished.connect(self._on_pixel_size)
@@ -53,7 +49,7 @@ class StudySetup(QWidget):
         self.no_metadata = button("Remove", lambda: self.set_metadata(None))
         self.analyse = button("", self.analyse_all, "It can be stopped, and goes on where it was")
         self.field, self.choices = QLineEdit(), QLineEdit()
-        for line, hint in ((self.field, "Frisén grade"), (self.choices, "0-5, or a, b, c")):
+        for line, hint in ((self.field, "Its name"), (self.choices, "0-5, or yes, no")):
             line.setPlaceholderText(hint)
             line.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             line.returnPressed.connect(self._add_field)
@@ -78,8 +74,8 @@ class StudySetup(QWidget):
         layout.setContentsMargins(0, 4, 0, 0)
         layout.setSpacing(4)
         for part in (
-            *(row(label("Pixel size"), self.pixel_size), table, row(self.analyse)),
-            *(row(label("A grading field of your own, and its choices")), fields),
+            *(row(label("Pixel size, µm"), self.pixel_size), table, row(self.analyse)),
+            *(row(label("Add a grading field, such as a Frisén grade")), fields),
             *(row(self.hide_finding), row(label("Export")), row(*exports[:2]), row(*exports[2:])),
             row(self.notes),
         ):
@@ -93,8 +89,8 @@ class StudySetup(QWidget):
 
     def show_study(self) -> None:
         study, settings = self.study, self.study.scales.settings
-        self.pixel_size.setValue(settings.pixel_size_um or 0)
-        self._shown_size, table = self.pixel_size.value(), settings.metadata
+        size, table = settings.pixel_size_um, settings.metadata
+        self.pixel_size.setText(f"{size:g}" if size else "")
         self.metadata.setText(table.name.replace("&", "&&") if table else "Join the lab's table…")
         self.no_metadata.setVisible(table is not None)
         self.analyse.setText(f"Analyse all {len(study.names)} photographs")
@@ -114,9 +110,15 @@ class StudySetup(QWidget):
         self._dock.start("Analysing", lambda job: study.analyze_all(job.report, job.stop), analysed)
 
     def _on_pixel_size(self) -> None:
-        if (size := self.pixel_size.value()) != self._shown_size:
-            self._shown_size = size
-            self._set_scale(size or None, self.study.scales.settings.metadata)
+        def take() -> None:
+            typed = self.pixel_size.text().strip()
+            size = read_pixel_size(typed, "Pixel size", "The study") if typed else None
+            self._set_scale(size, self.study.scales.settings.metadata)
+
+        if self.pixel_size.isModified():
+            self.pixel_size.setModified(False)
+            if not self._dock.attempt(take):
+                self.show_study()
         self.pixel_size.clearFocus()
 
     def _set_scale(self, size: float | None, table: Path | None) -> None:

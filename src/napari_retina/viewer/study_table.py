@@ -1,5 +1,6 @@
 """The Study dock's table. It draws only the rows in sight, straight from the study's arrays."""
 
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,7 @@ from napari_retina.study.reviews import ACCEPTED, REJECTED
 from napari_retina.study.roster import FILTERS, Roster
 from napari_retina.viewer.widgets import row, text, tooltip
 
-HEADINGS = {
-    "file": "Photograph", "verdict": "Status", "avr": "AVR", "tortuosity": "Tort.",
-    "swelling": "Swollen",
-}  # fmt: skip
+HEADINGS = {"file": "Photograph", "verdict": "Status", "avr": "AVR", "tortuosity": "Tort."}
 MARKS = {ACCEPTED: "✓ accepted", REJECTED: "✗ rejected"}
 THUMBNAIL = 38
 _KEPT_ICONS = 500
@@ -35,11 +33,12 @@ def reveals_finding(column: str) -> bool:
     return "swelling" in column or "papilledema" in column
 
 
-def state(roster: Roster, name: str) -> str:
+def state(roster: Roster, name: str, hide_finding: bool) -> str:
     """Return a photograph's verdict or else its status, above whatever sets it apart."""
     verdict, status = roster.get(name, "verdict"), roster.get(name, "status")
     first = MARKS.get(verdict, verdict) or {"ok": "to review"}.get(status, status)
-    flags = {"attention": "attention!", "duplicate_of": "duplicate", "edits": "edited"}
+    flags = {"attention": "attention!"} | ({} if hide_finding else {"swelling": "swelling"})
+    flags |= {"duplicate_of": "duplicate", "edits": "edited"}
     return "\n".join([first, *[word for key, word in flags.items() if roster.get(name, key)][:1]])
 
 
@@ -48,7 +47,7 @@ class Rows(QAbstractTableModel):
         super().__init__()
         self.study: Study | None = None
         self.roster, self.order = Roster([]), np.zeros(0, int)
-        self.columns = list(HEADINGS)
+        self.columns, self.hide_finding = list(HEADINGS), False
         self._icons: dict[tuple[str, str], QIcon] = {}
 
     def name(self, place: int) -> str:
@@ -64,15 +63,19 @@ class Rows(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
             return None
         column = self.columns[section]
-        if role == Role.ToolTipRole and column in ("avr", "tortuosity", "swelling"):
+        if role == Role.ToolTipRole and column in ("avr", "tortuosity"):
             return tooltip(column)
         return HEADINGS.get(column, column) if role == Role.DisplayRole else None
 
     def data(self, index: QModelIndex, role: int = Role.DisplayRole) -> Any:
         name, column = self.name(index.row()), self.columns[index.column()]
         if role == Role.DisplayRole:
-            cell = self.roster.get(name, column)
-            return state(self.roster, name) if column == "verdict" else text(column, cell)
+            if column == "verdict":
+                return state(self.roster, name, self.hide_finding)
+            return text(column, self.roster.get(name, column))
+        if role == Role.ToolTipRole:
+            words = (self.roster.get(name, key) for key in ("file", "reason", "tags", "note"))
+            return "".join(f"<p>{escape(cell)}</p>" for cell in words if cell)
         if role == Role.DecorationRole and column == "file":
             return self._icon(name)
         return None
@@ -100,7 +103,7 @@ class StudyTable(QWidget):
         super().__init__()
         self.rows, self.view = Rows(), QTableView()
         self.filter, self.search = QComboBox(), QLineEdit()
-        self.by, self.descending, self._hide_finding = "file", False, False
+        self.by, self.descending = "file", False
         self.filter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.filter.setMaxVisibleItems(len(FILTERS))
         self.filter.activated.connect(self.arrange)
@@ -123,6 +126,7 @@ class StudyTable(QWidget):
         view.pressed.connect(lambda index: self.chosen.emit(self.rows.name(index.row())))
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
+        header.setSortIndicatorShown(True)
         header.sectionClicked.connect(self._on_heading)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 4, 0, 0)
@@ -134,7 +138,7 @@ class StudyTable(QWidget):
         return self.filter.currentData() or "all"
 
     def show_study(self, study: Study, hide_finding: bool, only: str | None = None) -> None:
-        self.rows.study, self._hide_finding = study, hide_finding
+        self.rows.study, self.rows.hide_finding = study, hide_finding
         only = only or self.only
         self.filter.clear()
         for name in FILTERS:
@@ -147,16 +151,22 @@ class StudyTable(QWidget):
         if (study := self.rows.study) is None:
             return
         rows, header = self.rows, self.view.horizontalHeader()
-        ours = [c for c in HEADINGS if not (self._hide_finding and reveals_finding(c))]
         rows.beginResetModel()
-        rows.roster, rows.columns = study.roster, [*ours, *study.fields]
+        rows.roster, rows.columns = study.roster, [*HEADINGS, *study.fields]
         self.by = self.by if self.by in rows.columns else "file"
         rows.order = rows.roster.rows(self.only, self.search.text(), self.by, self.descending)
         rows.endResetModel()
-        widths = ("W" * 4 + "eye_001.jpg", "not analysed", "0.000", "0.000")
+        widths = ("W" * 4 + "participant_01.jpg", "not analysed", "0.000", "0.000")
         for place, column in enumerate(rows.columns):
             words = widths[place] if place < len(widths) else HEADINGS.get(column, column)
             header.resizeSection(place, self.fontMetrics().horizontalAdvance(words) + 12)
+        fitting = len(rows.columns) == len(HEADINGS)
+        mode = QHeaderView.ResizeMode.Stretch if fitting else QHeaderView.ResizeMode.Interactive
+        header.setSectionResizeMode(0, mode)
+        header.setSortIndicator(
+            rows.columns.index(self.by),
+            Qt.SortOrder.DescendingOrder if self.descending else Qt.SortOrder.AscendingOrder,
+        )
         self.recount()
         self.arranged.emit()
 

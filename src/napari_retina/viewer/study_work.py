@@ -109,7 +109,9 @@ class Ahead:
 class Job:
     """One long piece of work that the person asked for."""
 
-    def __init__(self, title: str, work: Callable[["Job"], Any], then: Callable[[Any], Any]) -> None:
+    def __init__(
+        self, title: str, work: Callable[["Job"], Any], then: Callable[[Any], Any]
+    ) -> None:
         self.title, self.then = title, then
         self.stop = threading.Event()
         self.progress, self.words = Progress(0, 0), title

@@ -1,0 +1,35 @@
+"""Lay out the window for reviewing: the study on the left, Correct on the right."""
+
+from typing import Any
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
+
+from napari_retina.viewer.docks import PLUGIN, WIDTH, open_docks
+
+STUDY_WIDTH = 385
+LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+
+
+def make_room(viewer: Any, study: QWidget) -> None:
+    """A table needs the window's height, so its dock becomes a tab beside napari's layer docks.
+
+    A dock that is no longer where napari first puts it stays where it is.
+    """
+    dock = study.parentWidget()
+    main = dock and dock.parentWidget()
+    if not isinstance(main, QMainWindow) or dock.isFloating() or main.dockWidgetArea(dock) != RIGHT:
+        open_docks(viewer)
+        return
+    others = [d for d in main.findChildren(QDockWidget) if main.dockWidgetArea(d) == LEFT]
+    main.addDockWidget(LEFT, dock)
+    for other in others:
+        if not (other.isHidden() or other.isFloating()):
+            main.tabifyDockWidget(dock, other)
+    open_docks(viewer)
+    correct = viewer.window.add_plugin_dock_widget(PLUGIN, "Correct")[0]
+    QApplication.sendPostedEvents()  # New tabs take their places, and would come to the front.
+    for front in (dock, correct):
+        front.show()
+        front.raise_()
+    main.resizeDocks([dock, correct], [STUDY_WIDTH, WIDTH], Qt.Orientation.Horizontal)
