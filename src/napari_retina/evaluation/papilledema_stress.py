@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from napari_retina.networks.run import Networks
-from napari_retina.papilledema.finding import Finding, assess, is_close_up
+from napari_retina.papilledema.finding import assess, is_close_up
 from napari_retina.papilledema.locate import USUAL
-from napari_retina.papilledema.region import cut
+from napari_retina.papilledema.record import Finding
+from napari_retina.papilledema.region import cut, fill_unseen
 from napari_retina.photo.disc import Disc
 from napari_retina.photo.read import read_photo
 from napari_retina.training.swelling_labels import STATES, Case
@@ -31,11 +32,10 @@ def _reframe(rgb: np.ndarray, field: np.ndarray, disc: Disc, close_up: bool) -> 
         return cut(rgb, field, disc.centre + 0.15 * disc.diameter, 2.8 * disc.diameter, 240)[0]
     side = disc.diameter / USUAL[False]
     small, seen = cut(rgb, field, disc.centre + np.array([0, 0.25 * side]), side, 768)
-    around = np.where(seen[..., None], small, np.median(small[seen], axis=0).astype(np.uint8))
-    # The rest of the field is plain retina, with no seam where the close-up ends.
-    blend = np.clip(cv2.distanceTransform(seen.astype(np.uint8), cv2.DIST_L2, 3) / 20, 0, 1)
-    smooth = cv2.GaussianBlur(around, (0, 0), 20)
-    whole = cv2.blendLinear(around, smooth, blend, 1 - blend)
+    # The close-up fades into plain retina, with no seam.
+    fade = np.exp(-cv2.distanceTransform((~seen).astype(np.uint8), cv2.DIST_L2, 3) / 40)
+    plain = np.full_like(small, np.median(small[seen], axis=0))
+    whole = cv2.blendLinear(fill_unseen(small, seen), plain, fade, 1 - fade)
     return whole * (Disc(np.full(2, 383.5), 760).draw((768, 768))[..., None] > 127)
 
 

@@ -30,7 +30,7 @@ View = tuple[np.ndarray, np.ndarray]
 
 def view(rgb: np.ndarray, field: np.ndarray, disc: Disc, zoom: float = 1.0) -> View:
     crop, seen = cut(rgb, field, disc.centre, zoom * VIEW_DIAMETERS * disc.diameter, VIEW)
-    return inputs.disc_input(crop, seen), seen
+    return inputs.local_contrast(crop, seen, VIEW / 20), seen
 
 
 def standard_views(rgb: np.ndarray, field: np.ndarray, disc: Disc) -> list[View]:

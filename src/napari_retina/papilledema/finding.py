@@ -17,7 +17,7 @@ from napari_retina.papilledema.region import Region
 from napari_retina.photo.disc import Disc
 
 NO_DISC = "No optic disc is in view, or it is too blurred to find."
-CLOSE_UP_DIAMETER = {True: 0.23, False: 0.36}
+CLOSE_UP_DIAMETER = {True: 0.24, False: 0.45}
 """The share of the frame that a close-up's disc passes, if the field is cropped and if whole."""
 
 
@@ -38,7 +38,7 @@ def assess(
     model, disagree = load(classifier), False
     if disc is None:
         places, disagree = candidate_discs(rgb, field, landmarks, close_up)
-        if (found := _first_disc(rgb, field, places, device)) is None:
+        if (found := first_disc(rgb, field, places, device)) is None:
             return Finding(reason=NO_DISC)
         disc, learned = found
         disagree |= disc is not places[0]
@@ -77,14 +77,25 @@ def assess(
 
 def is_close_up(rgb: np.ndarray, field: np.ndarray, landmarks: Landmarks) -> bool:
     """Tell a crop around the disc from a camera's whole field."""
-    if (disc := Disc.of(landmarks.disc)) is None or not _is_large(disc, field):
-        if not _is_cropped(field):
-            return False
-        # The network can miss a swollen disc, or outline only a part of it.
-        places, _ = candidate_discs(rgb, field, landmarks, close_up=True)
-        found = _first_disc(rgb, field, sorted(places, key=lambda d: d.diameter), None)
-        return found is not None and _is_large(found[0], field)
-    return True
+    if (disc := Disc.of(landmarks.disc)) is not None and _is_large(disc, field):
+        return True
+    if not _is_cropped(field):
+        return False
+    # The network can miss a swollen disc, or outline only a part of it.
+    places, _ = candidate_discs(rgb, field, landmarks, close_up=True)
+    scores = [_disc_likeness(encoder.embed(encoder.standard_views(rgb, field, p))) for p in places]
+    return max(scores) >= 0 and _is_large(places[int(np.argmax(scores))], field)
+
+
+def first_disc(
+    rgb: np.ndarray, field: np.ndarray, places: list[Disc], device: str | None
+) -> tuple[Disc, np.ndarray] | None:
+    """Return the first place that looks like a disc, swollen or not, with its learned features."""
+    for place in places:
+        learned = encoder.embed(encoder.standard_views(rgb, field, place), device)
+        if _disc_likeness(learned) >= 0:
+            return place, learned
+    return None
 
 
 def temporal_side(landmarks: Landmarks) -> str | None:
@@ -98,6 +109,12 @@ def descriptors(features: np.ndarray, learned: np.ndarray) -> np.ndarray:
     return np.hstack([np.broadcast_to(features, (len(learned), len(FEATURES))), learned])
 
 
+def _disc_likeness(learned: np.ndarray) -> float:
+    """Above 0 for a disc. It is always the shipped classifier that says so."""
+    views = descriptors(np.zeros(len(FEATURES)), learned)
+    return float(load().machines["disc"].decide(views).mean())
+
+
 def _is_cropped(field: np.ndarray) -> bool:
     """A camera's round field leaves the frame's corners dark."""
     inset = min(field.shape) // 50
@@ -106,14 +123,3 @@ def _is_cropped(field: np.ndarray) -> bool:
 
 def _is_large(disc: Disc, field: np.ndarray) -> bool:
     return disc.diameter > CLOSE_UP_DIAMETER[_is_cropped(field)] * max(field.shape)
-
-
-def _first_disc(
-    rgb: np.ndarray, field: np.ndarray, places: list[Disc], device: str | None
-) -> tuple[Disc, np.ndarray] | None:
-    """Return the first place that looks like a disc, swollen or not, with its learned features."""
-    for place in places:
-        learned = encoder.embed(encoder.standard_views(rgb, field, place), device)
-        if load().machines["disc"].chance(descriptors(np.zeros(len(FEATURES)), learned)) >= 0.5:
-            return place, learned
-    return None

@@ -30,13 +30,13 @@ class Recipe:
     """How many of them to keep, by Wilcoxon rank."""
     share: float = 0.1
     """Their part in the distance between two discs, beside the learned features."""
-    gamma: float = 1.0
+    gamma: float = 1.5
     """The kernel's, for descriptors scaled to a total variance of 1."""
     cost: float = 3.0
 
 
 DEFAULT = Recipe()
-IS_DISC = Recipe(components=64, top=0, share=0.0)
+IS_DISC = Recipe(components=64, top=0, share=0.0, gamma=1.0)
 TOPS = (6, 12, PAPER)
 """The numbers of features that the paper's method is tuned over."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_retina.networks.landmarks import Landmarks
 from napari_retina.networks.run import Networks
-from napari_retina.papilledema.finding import is_close_up, temporal_side
+from napari_retina.papilledema.finding import NO_DISC, first_disc, is_close_up, temporal_side
 from napari_retina.papilledema.locate import candidate_discs
 from napari_retina.photo.field import find_field
 from napari_retina.photo.frame import Frame
@@ -81,7 +81,11 @@ def describe_all(
             continue
         rgb, field, landmarks = framed(photo.rgb, networks)
         close_up = is_close_up(rgb, field, landmarks) if case.close_up is None else case.close_up
-        disc = candidate_discs(rgb, field, landmarks, close_up)[0][0]
+        places, _ = candidate_discs(rgb, field, landmarks, close_up)
+        if (found := first_disc(rgb, field, places, device)) is None:
+            left_out[case.name] = NO_DISC
+            continue
+        disc = found[0]
         side = None if close_up else temporal_side(landmarks)
         alterations = alter * int(np.clip(VIEWS_A_CLASS / counts[case.state], 2, 10))
         sample = describe(
