@@ -10,7 +10,7 @@ import numpy as np
 import pydicom
 from pydicom import uid
 from pydicom.datadict import tag_for_keyword
-from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
+from pydicom.pixels import apply_color_lut, convert_color_space, get_decoder
 
 from napari_retina.photo.pixels import UnreadablePhoto, as_rgb, check_size, several_pictures
 
@@ -62,7 +62,12 @@ def read_dicom(file: BinaryIO) -> dict[str, Any]:
     data = pydicom.dcmread(file, force=True)
     if "TransferSyntaxUID" not in data.file_meta:
         data.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
-    samples = pixel_array(data, index=frames // 2)
+    decoder = get_decoder(data.file_meta.TransferSyntaxUID)
+    samples, decoded = decoder.as_array(data, index=frames // 2, as_rgb=False)
+    if decoded["photometric_interpretation"] in ("YBR_FULL", "YBR_FULL_422"):
+        # A band at a time: pydicom's float copies of a whole photograph take a gigabyte.
+        for band in np.array_split(samples, len(samples) // 256 + 1):
+            band[:] = convert_color_space(band, "YBR_FULL", "RGB")
     # The standard's 16-bit class always says 16, whatever the camera's depth.
     bits = data.BitsStored if data.BitsStored < 16 else None
     if data.PhotometricInterpretation == "PALETTE COLOR":

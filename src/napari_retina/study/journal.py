@@ -36,14 +36,16 @@ def stamp(path: Path) -> str:
 
 
 class Journal:
-    """One SQLite file with a single writer. Each change is on disk when its call returns."""
+    """One SQLite file with a single writer. A kill loses nothing; a power cut, the last rows."""
 
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(path)
-        # The run holds the folder's lock, and this mode also works on a network drive.
+        # With exclusive locking the log needs no shared memory, so it works on a network drive.
         self._db.executescript(
             """
             PRAGMA locking_mode = EXCLUSIVE;
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS photographs
                 (name BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT, recipe TEXT, scale TEXT,
                  saved TEXT, row BLOB);
