@@ -15,7 +15,7 @@ SCREEN = (1366, 768)
 def main(folder: Path) -> None:
     import napari
     from PIL import Image
-    from qtpy.QtTest import QTest
+    from qtpy.QtCore import QEventLoop, QTimer
 
     from napari_retina.viewer.docks import PLUGIN
     from napari_retina.viewer.session import Session
@@ -24,13 +24,18 @@ def main(folder: Path) -> None:
     viewer.window.set_geometry(0, 0, *SCREEN)
     session = Session.of(viewer)
 
+    def wait(milliseconds: int) -> None:
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+
     def front(name: str) -> object:
         dock, widget = viewer.window.add_plugin_dock_widget(PLUGIN, name)
         dock.raise_()
         return widget
 
     def shoot(name: str) -> None:
-        QTest.qWait(800)
+        wait(800)
         picture = Image.fromarray(viewer.screenshot(canvas_only=False, flash=False)[..., :3])
         if name.endswith(".png"):
             picture = picture.quantize(256, Image.Quantize.FASTOCTREE)
@@ -40,9 +45,7 @@ def main(folder: Path) -> None:
     analyse = front("Analyse")
     analyse.analyse()
     while analyse.busy:
-        QTest.qWait(50)
-    QTest.qWait(200)
-    session.look_at_all()
+        wait(50)
     shoot("overview.png")
 
     correct = front("Correct")

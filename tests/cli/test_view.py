@@ -34,12 +34,15 @@ def test_a_bad_file_gets_a_sentence(name, cause):
     assert outcome.exit_code == 2 and cause in outcome.stderr
 
 
-def test_a_saved_result_opens_in_napari(viewer, monkeypatch):
+def test_a_saved_result_opens_in_napari(viewer, monkeypatch, qtbot):
     result = Eye().spokes([7, 8, 9], [10, 12, 11]).analyze()
     result.save("eye.retina")
     monkeypatch.setattr("napari.Viewer", lambda **_: viewer)
+    monkeypatch.setattr("napari_retina.viewer.docks.ROOMY", 1366)
     monkeypatch.setattr("napari.run", lambda: None)
     assert view("eye.retina").exit_code == 0
+    qtbot.wait(20)
+    assert viewer.canvas.size[1] > 600 and viewer.layers["vessels (photograph)"].visible
     assert nr.shown(viewer).measurements == result.measurements
     headline = viewer.window.dock_widgets["AVR (napari-retina)"].headline
     assert headline.avr.text() == f"AVR {result.measurements['avr']:.3f}"

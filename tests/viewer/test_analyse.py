@@ -50,6 +50,7 @@ def test_from_the_plugin_menu_to_the_numbers_in_the_docks(viewer, session, dock,
     assert dock("Tortuosity").value.text() == f"Tortuosity {said['tortuosity']:.3f}"
 
     assert viewer.window.geometry()[2:] == (1366, 768)
+    assert viewer.canvas.size[1] > 600 and avr.in_front
     for name in TABS:
         widget = dock(name)
         assert isinstance(widget.parent(), QDockWidget) and widget.height() > 400

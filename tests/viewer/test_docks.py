@@ -57,14 +57,15 @@ def test_every_measurement_is_a_click_away(session, dock, hands, drawn):
     window.close()
 
 
-def test_tortuosity_colours_and_filters(viewer, session, dock):
+def test_tortuosity_colours_and_filters(viewer, session, dock, qtbot):
     eye, radii = Eye().spokes([7, 8, 9], [10, 12, 11]), np.linspace(1.7, 3, 200)
     eye.stroke(eye.at(radii, 37 + 8 * np.sin(radii * 12) / radii), 4, ARTERY)
     result = eye.analyze()
     case, _ = session.show(result), dock("AVR")
     tortuosity = dock("Tortuosity")
+    qtbot.waitUntil(lambda: not case.drawing.vessels.visible)
     layer = viewer.layers[f"tortuosity ({case.name})"]
-    assert layer.visible and not case.drawing.vessels.visible
+    assert layer.visible
     assert tortuosity.value.text() == f"Tortuosity {result.measurements['tortuosity']:.3f}"
     wavy = result.segment_at(*eye.at(2.1, 37)[::-1])
     scale = colour_scale(result.segments.set_index("segment").vessel_tortuosity)

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from drawn import Eye
@@ -60,6 +63,21 @@ def test_showing_again_updates_the_layers_and_can_be_undone(model, drawn):
     assert np.array_equal(before[1].data, edited.artery_vein)
     Session.of(model).undo()
     assert np.array_equal(before[1].data, drawn.artery_vein)
+
+
+def test_old_undo_steps_keep_no_full_size_masks(model, drawn):
+    session, canvases = Session.of(model), []
+    case = session.show(drawn)
+    for width in range(3, 12):
+        session.edit(lambda result, width=width: result.with_width(0, width))
+        canvases.append(weakref.ref(case.result.canvas))
+    gc.collect()
+    assert canvases[0]() is None and canvases[-1]() is not None
+    for width in range(10, 2, -1):
+        session.undo()
+        assert case.drawing.graph.features.width_px[0] == width
+    session.undo()
+    assert case.result is drawn
 
 
 def test_two_photographs_keep_their_results_apart(model, drawn):

@@ -61,12 +61,13 @@ def view(
     from qtpy.QtCore import QTimer
 
     from napari_retina.viewer.contributions import SAMPLE_NAME
-    from napari_retina.viewer.docks import open_docks
+    from napari_retina.viewer.docks import fill_screen, open_docks
     from napari_retina.viewer.session import Session
 
     viewer = napari.Viewer(title="napari-retina")
+    fill_screen(viewer)
     session = Session.of(viewer)
-    open_docks(viewer)
+    open_docks(viewer, result.maps.close_up)
     case = session.show(result, sample, None if file else SAMPLE_NAME)
     case.file = file if saved else None
     QTimer.singleShot(0, session.look_at_all)  # Once the docks have taken their room.

@@ -16,8 +16,8 @@ from magicgui.widgets import (
 from napari.layers import Image
 from napari.qt.threading import create_worker
 from napari.utils.notifications import show_info
-from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QSizePolicy
+from qtpy.QtCore import QEvent, Qt, QTimer
+from qtpy.QtWidgets import QApplication, QComboBox, QSizePolicy
 
 from napari_retina.photo.layer import photograph
 from napari_retina.viewer import opening
@@ -133,6 +133,7 @@ class AnalyseDock(Container):
         worker.errored.connect(partial(self._on_error, worker))
         self._worker, self.run.text = worker, "Cancel"
         say(self.status, "")
+        self._on_progress(worker, (0.0, "Starting"))
         self.progress.show()
         worker.start()
 
@@ -145,6 +146,7 @@ class AnalyseDock(Container):
         self.native.layout().setSpacing(4)
         self.native.layout().addWidget(self.status)
         say(self.status, "")
+        self.progress.native.setTextVisible(True)
         self.image.native.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -185,9 +187,14 @@ class AnalyseDock(Container):
 
     def _toggle_options(self) -> None:
         self._options.visible = not self._options.visible
+        self._shrink()
+
+    def _shrink(self) -> None:
+        """Give the room that is no longer needed to the docks below."""
         if (dock := self.native.parent()) is not None and not dock.isFloating():
-            shrink = partial(dock.parent().resizeDocks, [dock], [1], Qt.Orientation.Vertical)
-            QTimer.singleShot(20, shrink)
+            for widget in (self.native, dock, dock.parent()):
+                QApplication.sendPostedEvents(widget, QEvent.Type.LayoutRequest)
+            dock.parent().resizeDocks([dock], [1], Qt.Orientation.Vertical)
 
     def _follow_selection(self) -> None:
         active, case = self.session.viewer.layers.selection.active, self.session.case
@@ -240,11 +247,14 @@ class AnalyseDock(Container):
         self._step(self._presenting(self.session.case_for(result, place, outcome.case)))
 
     def _presenting(self, case: Case) -> Iterator[None]:
+        new = case not in self.session.cases
         try:
             yield from self.session.showing(case)
             if case in self.session.cases and not self._introduced:
                 self._introduced = True
-                yield from opening_docks(self.session.viewer)
+                yield from opening_docks(self.session.viewer, case.result.maps.close_up)
+            if new:
+                self.session.look_at_all()
         finally:
             self._finish("")
 

@@ -1,5 +1,6 @@
 """One photograph in a viewer: its layers, its result and the results before it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
 
 CASE = "retina"
 """The key of a result layer's metadata that holds its `Case`."""
-RESULT_SUFFIX = ".retina"
+READY_STEPS = 4
+"""Older undo steps let go of their full-size masks, which are made again if need be."""
 
 
 class Case:
@@ -85,6 +87,8 @@ class Case:
     def advance(self, result: "Analysis") -> None:
         self.earlier.append(self.result)
         self.undone = []
+        if len(self.earlier) > READY_STEPS and (old := self.earlier[-READY_STEPS - 1]).edits:
+            self.earlier[-READY_STEPS - 1] = replace(old, shared_canvas=None)
         self._go_to(result)
 
     def undo(self) -> None:

@@ -19,8 +19,8 @@ from qtpy.QtWidgets import (
     QSizePolicy,
 )
 
+from napari_retina.analysis.saved import SUFFIX
 from napari_retina.viewer.avr import AvrHeadline
-from napari_retina.viewer.case import RESULT_SUFFIX
 from napari_retina.viewer.drawing import kind_of
 from napari_retina.viewer.tools import KIND_KEYS, SELECT, TOOLS, Tools
 from napari_retina.viewer.widgets import ResultDock, button, confidence, label, row
@@ -175,19 +175,16 @@ class CorrectDock(ResultDock):
         assert case is not None
         source = case.result.source.path
         folder = source.parent if source else Path(next(iter(get_save_history()), ""))
-        return (
-            case.file
-            or folder / f"{source.name if source else Path(case.name).name}{RESULT_SUFFIX}"
-        )
+        return case.file or folder / f"{source.name if source else Path(case.name).name}{SUFFIX}"
 
     def _save(self) -> None:
-        case, kinds = self.session.case, f"Results (*{RESULT_SUFFIX})"
+        case, kinds = self.session.case, f"Results (*{SUFFIX})"
         name, _ = QFileDialog.getSaveFileName(self, "Save", str(self._suggestion()), kinds)
         if not (name and case):
             return
         path = Path(name)
-        if path.suffix.lower() != RESULT_SUFFIX:
-            path = Path(name + RESULT_SUFFIX)
+        if path.suffix.lower() != SUFFIX:
+            path = Path(name + SUFFIX)
             if path.exists() and path != case.file:
                 show_warning(f"{path.name} exists. Choose it by its full name to replace it.")
                 return

@@ -3,22 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QTimer
+from qtpy.QtGui import QGuiApplication
 from qtpy.QtWidgets import QDockWidget
 
 from napari_retina.viewer.placement import bare
 
 PLUGIN = "napari-retina"
 TABS = ("AVR", "Tortuosity", "Papilledema", "Correct")
-WIDTH = 350
+WIDTH, ROOMY = 350, 1600
+"""The widths of the docks, and of a window with room to spare."""
+TITLE_BAR = 32
 
 
-def open_docks(viewer: Any) -> None:
-    for _ in opening_docks(viewer):
+def open_docks(viewer: Any, close_up: bool = False) -> None:
+    for _ in opening_docks(viewer, close_up):
         pass
 
 
-def opening_docks(viewer: Any) -> Iterator[None]:
+def opening_docks(viewer: Any, close_up: bool) -> Iterator[None]:
     """Put Analyse above the result's tabs, pausing after each. Docks that are open stay put."""
     window = bare(viewer).window
     names = ("Analyse", *TABS)
@@ -34,6 +37,18 @@ def opening_docks(viewer: Any) -> Iterator[None]:
             docks[name].show()
             docks[TABS[0]].raise_()
         yield
-    top, tabs = docks["Analyse"], docks[TABS[0]]
-    main.resizeDocks([top, tabs], [1, main.height()], Qt.Orientation.Vertical)
-    main.resizeDocks([top], [max(WIDTH, top.width())], Qt.Orientation.Horizontal)
+    top, front = docks["Analyse"], docks["Papilledema" if close_up else TABS[0]]
+    main.resizeDocks([top, front], [1, main.height()], Qt.Orientation.Vertical)
+    main.resizeDocks([top], [WIDTH], Qt.Orientation.Horizontal)
+    # Qt settles which tab is in front when it next lays the window out.
+    QTimer.singleShot(0, front.raise_)
+    yield
+
+
+def fill_screen(viewer: Any) -> None:
+    """Enlarge a small window, in which the docks would leave little room for the photograph."""
+    room = QGuiApplication.primaryScreen().availableGeometry()
+    if viewer.window.geometry()[2] < min(0.9 * room.width(), ROOMY):
+        room = room.adjusted(0, TITLE_BAR, 0, 0)
+        size = min(room.width(), ROOMY), min(room.height(), ROOMY * 5 // 8)
+        viewer.window.set_geometry(room.x(), room.y(), *size)

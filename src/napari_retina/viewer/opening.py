@@ -13,7 +13,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog
 
 from napari_retina.photo.layer import FILE
 from napari_retina.photo.read import SUFFIXES, UnreadablePhoto, read_photo
-from napari_retina.viewer.case import RESULT_SUFFIX, Case
+from napari_retina.viewer.case import Case
 from napari_retina.viewer.docks import open_docks
 from napari_retina.viewer.placement import Placement
 from napari_retina.viewer.session import Session
@@ -21,11 +21,11 @@ from napari_retina.viewer.session import Session
 
 def read_layers(path: Path) -> list[Layer]:
     """Return a file's photograph, followed by its result's layers if it is a saved result."""
-    if path.suffix.lower() != RESULT_SUFFIX:
+    from napari_retina.analysis.saved import SUFFIX, load
+
+    if path.suffix.lower() != SUFFIX:
         photo = read_photo(path)
         return [Image(photo.rgb, name=path.name, rgb=True, metadata={FILE: photo.path})]
-    from napari_retina.analysis.saved import load
-
     result = load(path)
     source = result.source.path
     name = source.name if source else path.stem
@@ -54,7 +54,9 @@ def open_files(viewer: Any, paths: Iterable[Path]) -> list[Image]:
 
 
 def ask_and_open(viewer: Any = None) -> list[Image]:
-    suffixes = (*SUFFIXES, RESULT_SUFFIX)
+    from napari_retina.analysis.saved import SUFFIX
+
+    suffixes = (*SUFFIXES, SUFFIX)
     patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
     names, _ = QFileDialog.getOpenFileNames(
         QApplication.activeWindow(),

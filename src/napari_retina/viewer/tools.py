@@ -33,8 +33,8 @@ REACH, JITTER = 10, 4
 """In pixels of the screen: how near a click must be, and how far it may slip."""
 CLOSE_VIEW = 2.2
 """How many disc diameters are in sight around a doubtful vessel."""
-NOTICEABLE = 0.0005
-"""A smaller change of the AVR does not show in its three decimals."""
+NOTICEABLE = 0.002
+"""The least change of the AVR to expect that is worth a look; most below it are 99% sure."""
 NOTHING_SELECTED = "Click a vessel first."
 
 
@@ -119,7 +119,7 @@ class Tools:
             self._edit(lambda result: result.with_width(segment, width_px))
 
     def doubts(self) -> list[tuple[Any, float]]:
-        """Return the doubts that could show in the AVR and have not been looked at."""
+        """Return the doubts that could move the AVR and have not been looked at."""
         if (case := self.session.case) is None or case.result.status != "ok":
             return []
         return [

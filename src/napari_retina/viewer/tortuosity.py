@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari.utils.colormaps import ensure_colormap
-from qtpy.QtCore import QRectF, Qt
+from qtpy.QtCore import QRectF, Qt, QTimer
 from qtpy.QtGui import QColor, QPainter, QPaintEvent
 from qtpy.QtWidgets import (
     QCheckBox,
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 BINS = 20
 ROLE = "tortuosity"
 WIDEST = 999.0
+SETTLE_MS = 30
+"""A tab is in front for a moment as it is added, which is not worth a layer."""
 
 
 def colours(scale: np.ndarray) -> np.ndarray:
@@ -123,6 +125,9 @@ class TortuosityDock(ResultDock):
         self.body.addWidget(self.coloured)
         self._tinted: Case | None = None
         self._seen = False
+        self._settling = QTimer(self)
+        self._settling.setSingleShot(True)
+        self._settling.timeout.connect(self._on_seen)
         self.refresh()
 
     def show_result(self, result: "Analysis") -> None:
@@ -140,12 +145,21 @@ class TortuosityDock(ResultDock):
         vessels = table.drop_duplicates("vessel")
         self.histogram.show_values(colour_scale(vessels.vessel_tortuosity))
         self.count.setText(f"{len(vessels)} of {chosen(result).vessel.nunique()} vessels shown")
-        wanted = self._seen and self.in_front and self.coloured.isChecked() and value is not None
+        wanted = self._seen and self.coloured.isChecked() and value is not None
         self._tint(self.session.case if wanted else None, table)
 
     def moved(self, in_front: bool, is_open: bool) -> None:
-        self.in_front = self._seen = in_front
-        self.refresh() if in_front else self._tint(None)
+        super().moved(in_front, is_open)
+        if in_front:
+            self._settling.start(SETTLE_MS)
+        else:
+            self._settling.stop()
+            self._seen = False
+            self._tint(None)
+
+    def _on_seen(self) -> None:
+        self._seen = True
+        self.refresh()
 
     def _tint(self, case: Case | None, table: "pd.DataFrame | None" = None) -> None:
         if self._tinted and (case is None or case.drawing is not self._tinted.drawing):
