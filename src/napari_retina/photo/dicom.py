@@ -63,7 +63,7 @@ def read_dicom(file: BinaryIO) -> dict[str, Any]:
     if "TransferSyntaxUID" not in data.file_meta:
         data.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
     decoder = get_decoder(data.file_meta.TransferSyntaxUID)
-    samples, decoded = decoder.as_array(data, index=frames // 2, as_rgb=False)
+    samples, decoded = decoder.as_array(data, index=frames // 2, as_rgb=False)  # type: ignore[arg-type]
     if decoded["photometric_interpretation"] in ("YBR_FULL", "YBR_FULL_422"):
         # A band at a time: pydicom's float copies of a whole photograph take a gigabyte.
         for band in np.array_split(samples, len(samples) // 256 + 1):
