@@ -1,6 +1,6 @@
 """How long each edit takes on a 12-megapixel photograph, and a study of 50,000 rows.
 
-An edit is timed until its measurements, table and full-size labels are ready. The figures are CPU
+An edit is timed until its measurements and full-size labels are ready. The figures are CPU
 time; benchmarks/viewer.py adds the drawing. Run: python benchmarks/edits.py [--rows N]
 """
 
@@ -39,7 +39,7 @@ def timed(name: str, action: Callable[[], Any], repeats: int = 5) -> Any:
 
 def shown(edit: Callable[[], Any]) -> Any:
     result = edit()
-    _ = result.measurements, result.segments, result.artery_vein
+    _ = result.measurements, result.artery_vein
     return result
 
 
@@ -68,6 +68,7 @@ def edits(folder: Path) -> None:
         "fovea": lambda: result.with_fovea(SIDE / 2, SIDE / 2),
     }.items():
         timed(name, partial(shown, edit))
+    timed("the table of segments", lambda: result.changed().segments)
     path = timed("save", lambda: result.save(folder / "eye"))
     timed(f"load ({path.stat().st_size / 1e6:.1f} MB)", lambda: nr.load(path))
 

@@ -82,7 +82,7 @@ class Editing:
         elif gap := surgery.gap_between(result.vessels, a, b):
             if gap[1].distance > LONGEST_GAP:
                 raise EditError("Those two are too far apart to join. Trace the vessel between.")
-            path = result.scene().route(*(spot.segment.points[spot.index] for spot in gap))
+            path = result.scene().route(result.vessels, *(s.segment.points[s.index] for s in gap))
             path = path if gap[0].segment is a else path[::-1]
         else:
             raise EditError(replay.NO_LOOSE_END)
@@ -92,9 +92,9 @@ class Editing:
     def trace(
         self, x0: float, y0: float, x1: float, y1: float, kind: str | None = None
     ) -> "Analysis":
-        """Add a missed vessel between two points. With no `kind` it takes the one it runs into."""
+        """Add a missed vessel between two points. With no `kind`, the likeliest is taken."""
         result = self._result
-        path = result.scene().route(self._point(x0, y0), self._point(x1, y1))
+        path = result.scene().route(result.vessels, self._point(x0, y0), self._point(x1, y1))
         if len(path) < tracing.SHORTEST:
             raise EditError("Those two points are too close to trace a vessel between.")
         lines = [anchors.to_xy(p, result.frame) for p in tracing.missing(result.vessels, path)]

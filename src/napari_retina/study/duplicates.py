@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 
 SIDE = 32
 """A signature has a bit for each cell of a square grid this wide."""
-ALIKE = 0.2
-"""The share of bits in which copies may differ. Different photographs differ in about half."""
+ALIKE = 0.15
+"""The share of bits in which copies may differ. Different photographs differ in a third or more."""
 _FLAT = 0.02
 _CROWD = 64
 """How many neighbours in a band's order each signature is compared with."""
@@ -25,7 +25,7 @@ def signature(rgb: np.ndarray) -> str:
     height, width = rgb.shape[:2]
     middle = rgb[height // 6 : height - height // 6, width // 6 : width - width // 6, 1]
     small = cv2.resize(middle.astype(np.float32), (2 * SIDE,) * 2, interpolation=cv2.INTER_AREA)
-    detail = cv2.GaussianBlur(small, (0, 0), 0.7) - cv2.GaussianBlur(small, (0, 0), 1.5)
+    detail = cv2.GaussianBlur(small, (0, 0), 1.2) - cv2.GaussianBlur(small, (0, 0), 3)
     detail = detail[::2, ::2]
     if np.median(abs(detail)) < _FLAT:
         return ""

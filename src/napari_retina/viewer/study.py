@@ -34,7 +34,7 @@ from napari_retina.viewer.study_review import ReviewForm
 from napari_retina.viewer.study_setup import StudySetup
 from napari_retina.viewer.study_table import StudyTable
 from napari_retina.viewer.study_work import Ahead, Job, Stopped
-from napari_retina.viewer.widgets import button, label, row, say
+from napari_retina.viewer.widgets import BEHIND_MS, button, label, row, say
 
 AHEAD = 3
 """How many photographs after the current one are made ready."""
@@ -302,7 +302,7 @@ class StudyDock(QWidget):
     def _on_edited(self, case: Case) -> None:
         if case is self.case and self._save(lambda card: card.correct(case.result)):
             case.saved_edits = case.result.edits
-            self.session.changed.emit()
+            QTimer.singleShot(BEHIND_MS, self.session.changed.emit)  # Never delay the edit.
 
     def _show_changes(self) -> None:
         if self.study:
