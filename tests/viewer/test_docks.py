@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from drawn import ARTERY, Eye
 from qtpy.QtCore import Qt
+from qtpy.QtGui import QOpenGLContext
 from qtpy.QtTest import QTest
 
 import napari_retina as nr
@@ -28,6 +29,21 @@ def test_the_avr_dock_lists_the_vessels_and_a_row_highlights_one(session, dock, 
     assert np.hypot(*(outline - Eye().at(1.25, 142)).T).min() == pytest.approx(6, abs=1)
     session.select(None)
     assert not avr.table.selectedItems()
+
+
+def test_layers_are_freed_in_the_canvas_context(viewer, session, hands, drawn, qtbot):
+    session.show(drawn)
+    qtbot.wait(50)
+    hands.canvas.doneCurrent()
+    contexts = []
+
+    def note():
+        contexts.append(QOpenGLContext.currentContext())
+
+    viewer.layers.events.removed.connect(note, position="first")
+    viewer.layers.clear()
+    viewer.layers.events.removed.disconnect(note)
+    assert contexts[0] is hands.canvas.context()
 
 
 def test_a_withheld_avr_shows_its_reason_and_no_number(session, dock):

@@ -51,6 +51,7 @@ class Session:
         self._covered: weakref.WeakSet[Layer] = weakref.WeakSet()
         self._judging: set[Case] = set()
         viewer.layers.events.inserted.connect(self._on_inserted)
+        viewer.layers.events.removing.connect(self._on_removing)
         viewer.layers.events.removed.connect(self._on_removed)
         viewer.layers.selection.events.active.connect(self._follow_selection)
         viewer.dims.events.point.connect(self._follow_slice, position="last")
@@ -310,6 +311,12 @@ class Session:
     def _on_inserted(self, event: Any) -> None:
         if not self._arranging:
             self._adopt(event.value)
+
+    def _on_removing(self) -> None:
+        # napari 0.10 frees a layer's GPU objects in whichever OpenGL context is current. If that
+        # is the one that Qt composes the window in, a later draw can crash the process.
+        if window := getattr(self.viewer, "window", None):
+            window._qt_viewer.canvas.native.makeCurrent()
 
     def _on_removed(self) -> None:
         if self._arranging:
