@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from magicgui.types import FileDialogMode
 from magicgui.widgets import (
     ComboBox,
     Container,
@@ -88,7 +89,10 @@ class AnalyseDock(Container):
             label="Framing", choices=FRAMINGS, tooltip="A close-up gets the swelling finding alone"
         )
         self.weights = FileEdit(
-            label="Networks", mode="d", nullable=True, tooltip="From `napari-retina train`"
+            label="Networks",
+            mode=FileDialogMode.EXISTING_DIRECTORY,
+            nullable=True,
+            tooltip="From `napari-retina train`",
         )
         self.classifier = FileEdit(
             label="Swelling", nullable=True, tooltip="From `napari-retina papilledema`"

@@ -86,12 +86,12 @@ class AvrDock(ResultDock):
         )
         for number, vessel in enumerate(vessels):
             swatch = QColor.fromRgbF(*COLOURS[vessel.segment.kind])
-            self.table.item(number, 0).setData(Qt.ItemDataRole.DecorationRole, swatch)
+            self.table.annotate(number, 0, Qt.ItemDataRole.DecorationRole, swatch)
         self._follow_selection()
 
     def _on_row(self) -> None:
-        if rows := self.table.selectionModel().selectedRows():
-            self.session.select(self._segments[rows[0].row()])
+        if cells := self.table.selectedItems():
+            self.session.select(self._segments[cells[0].row()])
 
     def _follow_selection(self) -> None:
         selected = self.session.case and self.session.case.selected

@@ -15,6 +15,7 @@ from qtpy.QtWidgets import (
     QFileDialog,
     QGridLayout,
     QListWidget,
+    QListWidgetItem,
     QPushButton,
     QSizePolicy,
 )
@@ -122,8 +123,9 @@ class CorrectDock(ResultDock):
         for edit in reversed(result.edits):
             when = f"{datetime.fromisoformat(edit.when):%d %b %H:%M}"
             flag = "not applied: " if edit.problem else ""
-            self.log.addItem(f"{flag}{edit.summary} ({edit.who}, {when})")
-            self.log.item(self.log.count() - 1).setToolTip(edit.problem or "")
+            item = QListWidgetItem(f"{flag}{edit.summary} ({edit.who}, {when})")
+            item.setToolTip(edit.problem or "")
+            self.log.addItem(item)
         if not result.edits:
             self.log.addItem("No edits yet")
         self.undo.setEnabled(case.can_undo)

@@ -5,7 +5,6 @@ from typing import Any
 
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QGuiApplication
-from qtpy.QtWidgets import QDockWidget
 
 from napari_retina.viewer.placement import bare
 
@@ -28,7 +27,7 @@ def opening_docks(viewer: Any, close_up: bool) -> Iterator[None]:
     missing = [name for name in names if f"{name} ({PLUGIN})" not in window.dock_widgets]
     if not missing:
         return
-    docks: dict[str, QDockWidget] = {}
+    docks: dict[str, Any] = {}
     for name in names:
         docks[name] = window.add_plugin_dock_widget(PLUGIN, name, tabify=False)[0]
         main = docks[name].parent()
@@ -47,7 +46,8 @@ def opening_docks(viewer: Any, close_up: bool) -> Iterator[None]:
 
 def fill_screen(viewer: Any) -> None:
     """Enlarge a small window, in which the docks would leave little room for the photograph."""
-    room = QGuiApplication.primaryScreen().availableGeometry()
+    screen: Any = QGuiApplication.primaryScreen()
+    room = screen.availableGeometry()
     if viewer.window.geometry()[2] < min(0.9 * room.width(), ROOMY):
         room = room.adjusted(0, TITLE_BAR, 0, 0)
         size = min(room.width(), ROOMY), min(room.height(), ROOMY * 5 // 8)

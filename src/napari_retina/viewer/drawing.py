@@ -217,6 +217,6 @@ def _equal(first: list[np.ndarray], second: list[np.ndarray]) -> bool:
 
 
 def _labels(ndim: int, colours: dict[int, tuple], opacity: float) -> Labels:
-    clear = (0.0, 0.0, 0.0, 0.0)
-    colormap = DirectLabelColormap(color_dict={None: COLOURS["uncertain"], 0: clear, **colours})
+    others: dict[Any, tuple] = {None: COLOURS["uncertain"], 0: (0.0, 0.0, 0.0, 0.0)}
+    colormap = DirectLabelColormap(color_dict=others | colours)
     return Labels(np.zeros((1,) * ndim, np.uint8), colormap=colormap, opacity=opacity)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 HEADINGS = ("Measurement", "Value", "Automatic", "Unit", "Meaning, or why there is no value")
 WIDTHS = (230, 70, 80, 170)
+TIP = Qt.ItemDataRole.ToolTipRole
 HIDDEN = "Hidden while you grade."
 
 
@@ -27,14 +28,14 @@ class MeasurementsWindow(ResultDock):
         self.search.setPlaceholderText("Search, such as: tortuosity vein")
         self.search.textChanged.connect(self._filter)
         self.table = Table(HEADINGS)
-        header = self.table.horizontalHeader()
+        header = self.table.header
         for column, width in enumerate(WIDTHS):
             header.setSectionResizeMode(column, header.ResizeMode.Interactive)
             header.resizeSection(column, width)
         self.body.addWidget(self.search)
         self.body.addWidget(self.table, 1)
 
-    def showEvent(self, event: QShowEvent) -> None:
+    def showEvent(self, event: QShowEvent | None) -> None:
         self.refresh()
 
     def show_result(self, result: "Analysis") -> None:
@@ -50,8 +51,8 @@ class MeasurementsWindow(ResultDock):
         self.table.fill(rows)
         self.table.setColumnHidden(HEADINGS.index("Automatic"), not result.edits)
         for number, measure in enumerate(CATALOGUE.values()):
-            self.table.item(number, 0).setToolTip(f"{measure.meaning} ({measure.source})")
-            self.table.item(number, len(WIDTHS)).setToolTip(rows[number][-1])
+            self.table.annotate(number, 0, TIP, f"{measure.meaning} ({measure.source})")
+            self.table.annotate(number, len(WIDTHS), TIP, rows[number][-1])
         self._filter()
 
     def _filter(self) -> None:

@@ -146,7 +146,7 @@ class Session:
             if gone := drawing.layers.pop(role, None):
                 gone.visible = False
                 # Later, as napari may be halfway through removing layers.
-                QTimer.singleShot(0, lambda: role in drawing.layers or self._remove([gone]))
+                QTimer.singleShot(0, lambda: self._remove([] if role in drawing.layers else [gone]))
             return
         layer.visible = True
         self.add_layer(case, role, layer)

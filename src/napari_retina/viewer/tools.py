@@ -223,7 +223,7 @@ class Tools:
 
     def _segment_at(self, case: Case, point: np.ndarray) -> int | None:
         screen = REACH / (self.session.viewer.scene.camera.zoom * case.place.pixel)
-        return case.result.segment_at(*point[::-1], max(screen, 12 / case.result.frame.scale))
+        return case.result.segment_at(point[1], point[0], max(screen, 12 / case.result.frame.scale))
 
     def _click(self, case: Case, point: np.ndarray) -> None:
         y, x = point
@@ -244,7 +244,7 @@ class Tools:
             self.session.draw_marks(circle(point, 4 / case.result.frame.scale))
             self._tell("Now click its other end.")
         elif tool == "trace" and start is not None:
-            if done := self._edit(lambda result: result.trace(*start[::-1], x, y)):
+            if done := self._edit(lambda result: result.trace(start[1], start[0], x, y)):
                 self.session.select(max(case.result.vessels.by_id))
             else:
                 self.use(tool)

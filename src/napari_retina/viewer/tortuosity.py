@@ -72,7 +72,7 @@ class Histogram(QWidget):
         self.counts = np.histogram(scale, BINS, (0, 1))[0]
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QPaintEvent | None) -> None:
         line, width = self.fontMetrics().height(), self.width()
         floor, step = self.height() - line - 14, width / BINS
         flags = Qt.AlignmentFlag

@@ -114,10 +114,17 @@ class Table(QTableWidget):
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setWordWrap(False)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
+        self.header: Any = self.horizontalHeader()
+        self.header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        rows: Any = self.verticalHeader()
+        rows.hide()
+        rows.setMinimumSectionSize(1)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 4)
+
+    def annotate(self, row: int, column: int, role: Qt.ItemDataRole, value: Any) -> None:
+        """Give a filled cell a tooltip or a swatch."""
+        if item := self.item(row, column):
+            item.setData(role, value)
 
     def fill(self, rows: Sequence[Sequence[str]]) -> None:
         self.setRowCount(len(rows))
@@ -174,7 +181,7 @@ class ResultDock(QWidget):
         if in_front and self._later.isActive():
             self.refresh()
 
-    def event(self, event: QEvent) -> bool:
+    def event(self, event: Any) -> bool:
         # A dock sends no close event, and one behind a tab still counts as visible.
         if event.type() == QEvent.Type.ParentChange:
             if isinstance(dock := self.parent(), QDockWidget):
