@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from drawn import ARTERY, VEIN, Eye, knudtson, true_avr
@@ -63,7 +65,9 @@ def test_vessels_that_cross_in_the_ring_keep_their_widths(slant, turn):
 
 def test_an_artery_that_touches_a_vein_all_along_is_measured_apart():
     eye = Eye().spokes(ARTERIES, VEINS, turn=22)
-    eye.stroke([eye.at(0.6, 0) + [10.5, 0], eye.at(3, 0) + [10.5, 0]], 8, ARTERY).spoke(0, 12, VEIN)
+    eye.stroke(
+        [eye.at(0.6, 0) + np.array([10.5, 0]), eye.at(3, 0) + np.array([10.5, 0])], 8, ARTERY
+    ).spoke(0, 12, VEIN)
     eye.labels[406, 480:750] = ARTERY
     said = eye.analyze().measurements
     assert said["avr_vessels"] == 5
@@ -121,3 +125,13 @@ def test_a_line_that_runs_in_to_the_disc_and_out_again_is_two_vessels(opening):
     said = eye.analyze().measurements
     assert said["avr_vessels"] == 6
     assert said["avr"] == pytest.approx(true_avr([*ARTERIES, 9, 9], [*VEINS, 12, 12]), abs=0.02)
+
+
+def test_a_doubtful_kind_widens_the_interval_and_is_checked_first():
+    sure = Eye().spokes(ARTERIES, VEINS).spoke(30, 6, VEIN).spoke(75, 5, ARTERY).analyze()
+    widest = sure.ring[0].segment
+    doubted = (replace(s, artery_chance=0.28) if s is widest else s for s in sure.vessels.segments)
+    unsure = sure.changed(vessels=sure.vessels.with_segments(doubted))
+    assert unsure.measurements["avr"] == sure.measurements["avr"]
+    assert unsure.measurements["avr_high"] > sure.measurements["avr_high"] + 0.1
+    assert unsure.doubts[0][0].segment.id == widest.id

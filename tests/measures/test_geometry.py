@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from drawn import ARTERY, VEIN, Eye
@@ -91,3 +93,22 @@ def test_a_ring_that_the_field_cuts_reports_its_coverage():
     assert Zones(Disc(np.array([500.0, 0.0]), 140), field).coverage("zone_b") == pytest.approx(
         0.5, abs=0.01
     )
+
+
+def test_cup_size_and_vertical_ratio():
+    result = Eye().spoke(10, 8, VEIN).analyze()
+    rows, columns = np.indices(result.frame.shape) - result.disc.centre[:, None, None]
+    radius = result.disc.diameter / 2
+    cup = (np.hypot(rows / 0.6, columns / 0.4) < radius).astype(np.uint8) * 255
+    maps = replace(result.maps, landmarks=replace(result.maps.landmarks, cup=cup))
+    said = result.changed(maps=maps).measurements
+    assert said["cup_disc_ratio"] == pytest.approx(0.6, abs=0.015)
+    assert said["cup_diameter_px"] == pytest.approx(120 * (0.6 * 0.4) ** 0.5, rel=0.01)
+
+
+def test_a_sharp_turn_at_a_fork_is_not_a_bend_of_one_vessel():
+    eye = Eye().spoke(0, 11, VEIN, outer=2)
+    eye.stroke([eye.at(2, 0), eye.at(3, 0)], 7, VEIN).stroke(
+        [eye.at(2, 0), eye.at(2.3, 35)], 9, VEIN
+    )
+    assert eye.analyze().measurements["arc_chord"] == pytest.approx(1, abs=0.01)

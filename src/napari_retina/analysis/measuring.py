@@ -10,7 +10,7 @@ from napari_retina.measures.vascular import measure_vessels
 from napari_retina.measures.zones import RINGS
 from napari_retina.photo.disc import Disc
 from napari_retina.photo.frame import FRAME_SIZE
-from napari_retina.quality.grading import ring_out_of_view
+from napari_retina.quality.grading import disc_too_large, ring_out_of_view
 
 if TYPE_CHECKING:
     from napari_retina.analysis.result import Analysis
@@ -61,11 +61,13 @@ def obstacle(result: "Analysis") -> str | None:
         return maps.grade.reason
     if result.zones is None:
         return NO_DISC
-    return (
-        None
-        if said or maps.given_labels is not None
-        else ring_out_of_view(result.zones.coverage("zone_b"))
-    )
+    if said or maps.given_labels is not None:
+        return None
+    if result.overrides.disc is None:
+        widths = [vessel.width for vessel in result.ring]
+        if doubt := disc_too_large(result.zones.disc.diameter, widths):
+            return doubt
+    return ring_out_of_view(result.zones.coverage("zone_b"))
 
 
 def measure(result: "Analysis") -> Sheet:

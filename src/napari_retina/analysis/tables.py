@@ -43,7 +43,7 @@ def segments(result: "Analysis") -> pd.DataFrame:
     def tortuosity(run: tuple) -> float:
         if zones is None or sum(segment.length for segment in run) < SHORTEST:
             return np.nan
-        return vessel_curve(run).tortuosity() * zones.disc.diameter
+        return vessel_curve(run).tortuosity["grisan"] * zones.disc.diameter
 
     rows = []
     for vessel in graph.vessels:

@@ -1,6 +1,7 @@
 """From likelihood maps to a labelled, directed graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -46,7 +47,23 @@ def trace(
         for index, (strand, shape) in enumerate(zip(kept, measured, strict=True))
     )
     places = np.array([c.pixels[len(c.pixels) // 2] for c in crossings], float).reshape(-1, 2)
-    return VesselGraph(segments, places)
+    return VesselGraph(_lend_widths(segments), places)
+
+
+def _lend_widths(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+    """Keep a segment that lies wholly in a junction's blob no wider than what it links."""
+    widest: dict[int, float] = {}
+    for segment in sorted(segments, key=lambda segment: segment.width):
+        if segment.clear.any():
+            widest[segment.start] = widest[segment.end] = segment.width
+
+    def lent(segment: Segment) -> Segment:
+        limits = [widest[end] for end in (segment.start, segment.end) if end in widest]
+        if segment.clear.any() or not limits:
+            return segment
+        return replace(segment, widths=np.minimum(segment.widths, min(limits)))
+
+    return tuple(map(lent, segments))
 
 
 def build(

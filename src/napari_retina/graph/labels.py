@@ -10,17 +10,16 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit
 
-from napari_retina.graph.model import ARTERY, UNCERTAIN, VEIN, Segment, VesselGraph
-from napari_retina.graph.topology import turn
+from napari_retina.graph.model import ARTERY, UNCERTAIN, VEIN, Segment, VesselGraph, turn
 from napari_retina.photo.disc import Disc
 
-SURE = 0.68
+SURE = 0.7
 """Below this confidence a segment is "uncertain"."""
 CHANGE = 45.0
 """The summed log-odds that both sides need for a segment to be cut where its kind changes."""
 THROUGH, BRANCH, ACROSS = 3.0, 2.0, -1.5
 """Log-odds that two segments share a kind: end to end, at a side branch, at a crossing."""
-EVIDENCE_LENGTH = 25.0
+EVIDENCE_LENGTH = 50.0
 """The network errs alike along about this many pixels."""
 
 
@@ -83,12 +82,8 @@ def _fork_ties(graph: VesselGraph, disc: Disc | None) -> Iterator[tuple[Segment,
     arms = defaultdict(list)
     for segment in graph.segments:
         if segment.start != segment.end:
-            for junction, points in (
-                (segment.start, segment.points),
-                (segment.end, segment.points[::-1]),
-            ):
-                heading = complex(*(points[min(16, len(points) - 1)] - points[0]))
-                arms[junction].append((segment, heading, points[0]))
+            arms[segment.start].append((segment, segment.headings[0], segment.points[0]))
+            arms[segment.end].append((segment, segment.headings[1], segment.points[-1]))
 
     def mismatch(pair: tuple[tuple[Segment, complex, np.ndarray], ...]) -> float:
         (a, into, _), (b, onward, _) = pair

@@ -1,5 +1,7 @@
 """The vessel graph. Everything is in the working frame, and points are (row, column)."""
 
+import cmath
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -11,6 +13,13 @@ ARTERY, VEIN, UNCERTAIN = "artery", "vein", "uncertain"
 KINDS = (ARTERY, VEIN, UNCERTAIN)
 LABELS = {ARTERY: 1, VEIN: 2, "crossing": 3, UNCERTAIN: 4}
 """The values of an artery/vein label image; 0 is no vessel."""
+SHARPEST_FORK = 75
+"""A branch that turns by more degrees than this starts a vessel of its own."""
+
+
+def turn(before: complex, after: complex) -> float:
+    """Return the angle between two directions, in degrees."""
+    return abs(math.degrees(cmath.phase(after * before.conjugate())))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +52,13 @@ class Segment:
     @cached_property
     def width(self) -> float:
         return float(np.median(self.widths[self.clear] if self.clear.any() else self.widths))
+
+    @cached_property
+    def headings(self) -> tuple[complex, complex]:
+        """Its direction away from its start, and away from its end, as row + column·i."""
+        step = min(16, len(self.points) - 1)
+        first, last = self.points[step] - self.points[0], self.points[-1 - step] - self.points[-1]
+        return complex(*first), complex(*last)
 
     @property
     def confidence(self) -> float:
@@ -113,14 +129,20 @@ class VesselGraph:
 
     @cached_property
     def vessels(self) -> list[tuple[Segment, ...]]:
-        """Whole vessels: runs of segments that follow the wider branch at each fork."""
+        """Whole vessels: runs of segments that follow the widest branch that goes onward."""
+        onward = {}
+        for id, children in self.children.items():
+            for child in children:
+                if turn(-self.by_id[id].headings[1], child.headings[0]) < SHARPEST_FORK:
+                    onward[id] = child
+                    break
+        followers = set(onward.values())
         vessels = []
         for segment in self.active:
-            parent = self.parent.get(segment.id)
-            if parent is None or self.children[parent.id][0] is not segment:
+            if segment not in followers:
                 run = [segment]
-                while following := self.children[run[-1].id]:
-                    run.append(following[0])
+                while run[-1].id in onward:
+                    run.append(onward[run[-1].id])
                 vessels.append(tuple(run))
         return vessels
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from napari_retina.graph.model import turn
 from napari_retina.graph.strands import Strand, Strands
 
 SPUR = 6
@@ -40,12 +41,6 @@ class Crossing:
     """Where the two vessels overlap."""
     reach: float
     """How far from those pixels widths are disturbed."""
-
-
-def turn(before: complex, after: complex) -> float:
-    """Return the angle between two directions, in degrees."""
-    change = after * before.conjugate()
-    return abs(math.degrees(math.atan2(change.imag, change.real)))
 
 
 class Mender:

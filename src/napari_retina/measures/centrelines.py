@@ -1,6 +1,7 @@
 """Every whole vessel's smoothed centreline, laid end to end for summaries over a region."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,12 +9,19 @@ from napari_retina.graph.model import Segment, VesselGraph
 from napari_retina.measures.tortuosity import SHORTEST, Curve, measure_runs
 
 LONGEST_SKIP = 24
+TIP = 4
+"""A skeleton hooks in its last pixels, so this many are left off each end."""
 
 
+@lru_cache(maxsize=2048)
 def vessel_curve(vessel: tuple[Segment, ...]) -> Curve:
-    """Smooth a run of segments, stepping over the kinks where a side branch pulls on it."""
+    """Smooth a run of segments, stepping over the kinks where a side branch pulls on it.
+
+    Recent ones are remembered, as an edit leaves most vessels alone.
+    """
     points = np.concatenate([segment.points for segment in vessel])
     clear = np.flatnonzero(np.concatenate([segment.clear for segment in vessel]))
+    clear = clear[(clear >= TIP) & (clear < len(points) - TIP)]
     if len(clear) < 2:
         return Curve.through(points)
     keep = np.zeros(len(points), bool)
@@ -62,13 +70,14 @@ class Centrelines:
     def tortuosity(self, chosen: np.ndarray) -> dict[str, float] | None:
         """Average each tortuosity, per pixel, over the chosen stretches that are long enough.
 
-        A stretch counts by its volume, length × width², because the faintest twigs are found in
-        one photograph of an eye and missed in the next.
+        A stretch counts by its area, because the faintest twigs are found in one photograph of an
+        eye and missed in the next. The two densities are averaged as square roots, so that one
+        kink cannot carry an eye.
         """
         runs = measure_runs(self.curve, chosen, self.begins)
-        weights = np.add.reduceat(self.widths[chosen] ** 2, runs.pop("first")) * (
-            runs.pop("length") >= SHORTEST
-        )
+        weights = np.add.reduceat(self.widths[chosen], runs["first"]) * (runs["length"] >= SHORTEST)
         if not weights.any():
             return None
-        return {method: float(values @ weights / weights.sum()) for method, values in runs.items()}
+        weights /= weights.sum()
+        powers = {"grisan": 0.5, "equation_1": 0.5, "arc_chord": 1, "curvature": 1}
+        return {name: float(runs[name] ** p @ weights) ** (1 / p) for name, p in powers.items()}

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_retina.graph.model import Segment, VesselGraph
-from napari_retina.graph.topology import turn
+from napari_retina.graph.model import Segment, VesselGraph, turn
 from napari_retina.measures.zones import Zones
 
 BOXES = (8, 16, 32, 64)

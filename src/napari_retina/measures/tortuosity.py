@@ -1,7 +1,7 @@
 """Tortuosity of a centreline: Grisan's density, the paper's equation 1, arc/chord, curvature."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ HYSTERESIS = 0.17
 """A bend counts once the direction has swung back by this many radians."""
 SHORTEST = 23
 """Shorter centrelines get no tortuosity: the paper's 20 nodes at 896 pixels, in our frame."""
-FULL_SCALE = 0.25
+FULL_SCALE = 0.4
 """The density, per disc diameter, that the colour scale shows as 1."""
 LONGEST = 1_000_000
 METHODS = ("grisan", "equation_1", "arc_chord", "curvature")
@@ -31,26 +31,23 @@ class Curve:
     turning: np.ndarray
     """The change of direction at each point, in radians."""
 
-    @staticmethod
-    def through(points: np.ndarray) -> "Curve":
-        """Smooth a dense centreline. Recent ones are remembered, as an edit leaves most alone."""
-        return _curve(points.astype(float).tobytes())
+    @classmethod
+    def through(cls, points: np.ndarray) -> "Curve":
+        """Smooth a dense centreline. Smoothing the remainder again keeps long waves whole."""
+        rough = resample(points)
+        once = smooth(rough, SIGMA)
+        points = once + smooth(rough - once, SIGMA)
+        steps = np.diff(points[:, 0] + 1j * points[:, 1])
+        turning = np.concatenate([[0], np.angle(steps[1:] * steps[:-1].conj()), [0]])
+        inflections = np.zeros(len(points), bool)
+        inflections[_inflections(turning.cumsum())] = True
+        return cls(points, inflections, turning)
 
-    def tortuosity(self, method: str = "grisan") -> float:
-        ends = np.zeros(len(self.points), bool)
-        return float(measure_runs(self, np.arange(len(ends)), ends)[method][0])
-
-
-@lru_cache(maxsize=4096)
-def _curve(key: bytes) -> Curve:
-    rough = resample(np.frombuffer(key).reshape(-1, 2))
-    once = smooth(rough, SIGMA)
-    points = once + smooth(rough - once, SIGMA)
-    steps = np.diff(points[:, 0] + 1j * points[:, 1])
-    turning = np.concatenate([[0], np.angle(steps[1:] * steps[:-1].conj()), [0]])
-    inflections = np.zeros(len(points), bool)
-    inflections[_inflections(turning.cumsum())] = True
-    return Curve(points, inflections, turning)
+    @cached_property
+    def tortuosity(self) -> dict[str, float]:
+        """Each of `METHODS` for the whole curve, per pixel."""
+        runs = measure_runs(self, np.arange(len(self.points)), np.zeros(len(self.points), bool))
+        return {method: float(runs[method][0]) for method in METHODS}
 
 
 def _inflections(heading: np.ndarray) -> list[int]:
@@ -127,7 +124,7 @@ def tortuosity(points: ArrayLike, method: str = "grisan") -> float:
     along = np.concatenate([[0], steps.cumsum()])[moved]
     spline = CubicSpline(along, line[moved], bc_type="natural")
     dense = spline(np.linspace(0, along[-1], int(along[-1]) + 2))
-    return _curve.__wrapped__(dense.tobytes()).tortuosity(method)
+    return Curve.through(dense).tortuosity[method]
 
 
 def colour_scale(density: ArrayLike) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Can the vessels of a fundus photograph be graded?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from napari_retina.graph.skeleton import thin
+from napari_retina.photo.frame import FRAME_SIZE
 
 CLEAR = 170
 """A vessel is clearly seen from this likelihood, of 255."""
@@ -13,6 +15,10 @@ LEAST_LENGTH = 4.0
 """The score is 0.5 at this many clear centreline pixels in 1,000 pixels of field."""
 LEAST_RING = 0.4
 """The share of zone B that must be in view."""
+LARGEST_DISC = 0.35
+"""As a share of the field. It is about 0.3 in a 20° photograph."""
+MOST_VESSELS_ACROSS = 30
+"""A disc is 10 to 20 times as wide as the widest veins."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,14 @@ def grade(rgb: np.ndarray, field: np.ndarray, likelihood: np.ndarray) -> Grade:
     green = np.median(rgb[::4, ::4, 1][field[::4, ::4]])
     cause = "underexposed" if green < 20 else "overexposed" if green > 225 else "blurred or hazy"
     return Grade(score, f"The photograph is too {cause} for its vessels to be measured.")
+
+
+def disc_too_large(diameter: float, widths: Sequence[float]) -> str | None:
+    """Check a found disc against the field, and against the widest vessels around it."""
+    widest = np.mean(sorted(widths)[-2:]) if len(widths) else np.inf
+    if diameter > min(LARGEST_DISC * FRAME_SIZE, MOST_VESSELS_ACROSS * widest):
+        return "The disc that was found is too large for this eye: correct it to get numbers."
+    return None
 
 
 def ring_out_of_view(coverage: float) -> str | None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from napari_retina.photo.field import find_field
 from napari_retina.photo.frame import Frame
+from napari_retina.photo.labels import read_labels
 from napari_retina.photo.read import read_photo
 from napari_retina.study.tables import parse_number, read_table
 
@@ -34,12 +34,7 @@ class Example:
         return frame, frame.take(rgb)
 
     def labels(self, column: str, frame: Frame) -> np.ndarray:
-        labels = np.asarray(Image.open(self.root / self[column]))
-        if labels.shape != frame.photo_shape:
-            raise ValueError(f"{self[column]} must be one channel of its photograph's size.")
-        if column == "artery_vein" and labels.max() > 4:
-            raise ValueError(f"{self[column]} must hold the labels 0 to 4.")
-        return labels
+        return read_labels(self.root / self[column], column, frame.photo_shape)
 
     def point(self, name: str, frame: Frame) -> np.ndarray | None:
         """Return the "disc" or "fovea" centre in the frame, if it is labelled."""

@@ -84,7 +84,7 @@ def _centrelines(coverage: np.ndarray) -> np.ndarray:
 
 
 class VesselTask(PatchTask):
-    """Targets: the share of each pixel that is vessel, and the centrelines."""
+    """Targets: the share of each pixel that is vessel, and how much more it counts."""
 
     patch, batch, renewed, zoom, rate = 128, 12, 0.5, (0.74, 1.35), 0.02
 
@@ -93,12 +93,14 @@ class VesselTask(PatchTask):
             return None
         frame, rgb = example.framed()
         mask = frame.take_mask(example.labels(column, frame) > 0)
-        return Sheet(example["set"], rgb, frame.field, np.dstack([mask, _centrelines(mask)]))
+        slits = cv2.morphologyEx(mask, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8))
+        stress = np.maximum(_centrelines(mask) // 4, slits)
+        return Sheet(example["set"], rgb, frame.field, np.dstack([mask, stress]))
 
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
         rgb = sheet.rgb
-        if rng is not None:
-            if rng.random() < 0.2:
+        if rng is not None and rng.random() < 0.8:
+            if rng.random() < 0.12:
                 shrink = rng.uniform(0.45, 0.8)
                 small = resize(rgb, (int(rgb.shape[0] * shrink), int(rgb.shape[1] * shrink)))
                 rgb = resize(small, rgb.shape)
@@ -106,9 +108,9 @@ class VesselTask(PatchTask):
         return inputs.vessel_input(rgb, sheet.field)
 
     def loss(self, logits: Tensor, target: Tensor) -> Tensor:
-        """Cross-entropy and Dice, with centrelines weighted so that thin vessels stay whole."""
-        mask, line = target[:, :1], target[:, 1:]
-        entropy = functional.binary_cross_entropy_with_logits(logits, mask, 1 + 2 * line)
+        """Cross-entropy and Dice, stressing centrelines and the slits between close vessels."""
+        mask, stress = target[:, :1], target[:, 1:]
+        entropy = functional.binary_cross_entropy_with_logits(logits, mask, 1 + 4 * stress)
         found = logits.sigmoid()
         return entropy + 0.5 * (1 - (2 * (found * mask).sum() + 1) / ((found + mask).sum() + 1))
 
