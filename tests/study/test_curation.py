@@ -59,6 +59,23 @@ def test_everything_said_is_there_after_reopening_and_moving(photos, tmp_path):
     assert Model.calls == 2
 
 
+def test_a_study_follows_its_renamed_folder(photos):
+    study = Study(photos)
+    study.card(FIRST).accept()
+    photos.rename(renamed := photos.with_name("clinic"))
+    with pytest.raises(StudyError, match="no longer in"):
+        Study(study.folder)
+    study.folder.rename(folder := photos.with_name("clinic-study"))
+    assert [row(Study(path), FIRST)["verdict"] for path in (renamed, folder)] == ["accepted"] * 2
+
+
+def test_a_run_on_another_folder_lends_no_numbers_to_a_photograph_of_the_same_name(photos):
+    write_photo(photos / "eye2.png", 7)
+    run_batch(photos / "b", Study(photos).folder)
+    study = Study(photos)
+    assert "another folder" in study.notes[0] and row(study, "eye2.png")["status"] == "not analysed"
+
+
 def test_the_cache_can_be_deleted(photos):
     card = relabel(Study(photos).card(FIRST))
     shutil.rmtree(card.study.cache.folder)

@@ -81,6 +81,7 @@ def test_review_a_folder_and_come_back_to_it(open_study, viewer, session, hands,
     assert list(table["verdict"]) == ["accepted", "rejected", ""]
     assert (table["note"][0], table["reject_reason"][1]) == ("rare <b>x", "poor image quality")
     settle(widget := open_study(), THIRD)
+    assert widget.height() > 500 and widget.window().height() <= 768
     click_row(widget, 0)
     settle(widget, FIRST)
     assert session.result.measurements["avr"] == after

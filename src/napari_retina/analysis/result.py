@@ -94,7 +94,7 @@ class Analysis(Editing):
     def notes(self) -> list[str]:
         """What a person should be told about this result, beside its numbers."""
         notes = [
-            f"“{edit.summary}” ({edit.who}, {edit.when[:10]}) no longer applies as made. {edit.problem}"
+            f"“{edit.summary}” ({edit.who}) no longer applies as made. {edit.problem}"
             for edit in self.edits
             if edit.problem
         ]

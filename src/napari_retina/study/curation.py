@@ -102,7 +102,12 @@ class Study:
     def update(self, progress: Report = lambda progress: None) -> None:
         """Measure the rows that wait for their edits or a new pixel size, and find the copies."""
         self.refresh()
-        for done, name in enumerate(waiting := sorted(self.waiting)):
+        changed = {
+            name
+            for name, analysed in zip(self.names, self.roster["sha256"], strict=True)
+            if analysed and self.cache.looks.get(name, {}).get("sha256", analysed) != analysed
+        }
+        for done, name in enumerate(waiting := sorted(self.waiting | changed)):
             progress(Progress(done, len(waiting)))
             self.card(name)
         self.find_duplicates()
@@ -218,10 +223,16 @@ class Study:
 
     def _load(self) -> None:
         run, table = {}, pd.DataFrame(columns=["file", "reason", *_BASIS])
+        notes = []
         if self.output.exists():
             try:
-                run, table = self.output.run(), self.output.table()
+                root = self.output.photographs()
+                if root.is_dir() and root.resolve() != self.home.photographs.resolve():
+                    notes.append(f"The last run is left out, as it was of another folder: {root}.")
+                else:
+                    run, table = self.output.run(), self.output.table()
             except (OSError, ValueError, KeyError) as error:
+                notes.append("The last run's results cannot be read. Analyse all renews them.")
                 if self.home.listed is None:
                     raise StudyError(
                         f"The results in {self.folder} cannot be read: {error}"
@@ -248,7 +259,7 @@ class Study:
             cached = set(self.cache.with_rows(names))
             for name in (cached | self.reviews.names | self._former.keys()) & roster.index.keys():
                 self._fill(name, self.cache.row(name) if name in cached else None)
-            self.notes = [*scales.notes, *self._warnings()]
+            self.notes = [*notes, *scales.notes, *self._warnings()]
         self.find_duplicates()
 
     def _warnings(self) -> list[str]:

@@ -46,16 +46,20 @@ class Home:
             raise StudyError("A study needs a folder other than that of its photographs.")
         if _card(folder).exists() or Output(folder).exists():
             other = _photographs(folder) if _card(folder).exists() else Output(folder).photographs()
-            if other.resolve() != path.resolve():
+            if other.is_dir() and other.resolve() != path.resolve():
                 raise Unwritable(f"{folder} holds the study of other photographs, in {other}.")
         return cls(folder, path, names)._made()
 
     def _made(self) -> "Home":
         if not self.photographs.is_dir():
-            raise StudyError(f"The study's photographs are no longer in {self.photographs}.")
+            raise StudyError(
+                f"The study's photographs are no longer in {self.photographs}. Put them back, or "
+                'put the study beside their folder, named like it with "-study", and open theirs.'
+            )
         try:
             mark_as_output(self.review)
-            if self.listed is not None and not _card(self.folder).exists():
+            known = _card(self.folder).exists() and _photographs(self.folder).is_dir()
+            if self.listed is not None and not known:
                 card = {"version": VERSION, "photographs": place(self.photographs, self.folder)}
                 with replacing(_card(self.folder)) as file:
                     file.write(json.dumps(card, indent=2).encode())

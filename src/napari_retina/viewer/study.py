@@ -228,9 +228,9 @@ class StudyDock(QWidget):
         self.table.search.setText(place.get("search", ""))
         self.table.show_study(study, hide, place.get("only", "all"))
         self.rearrange()
+        make_room(self.session.viewer, self)
         self.tabs.show()
         self.form.show()
-        make_room(self.session.viewer, self)
         first = self.table.step(None, 1) or study.names[0]
         self.go(place["name"] if place.get("name") in study.roster.index else first)
         return " ".join(study.notes)[:300]

@@ -14,17 +14,19 @@ LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockW
 def make_room(viewer: Any, study: QWidget) -> None:
     """A table needs the window's height, so its dock becomes a tab beside napari's layer docks.
 
-    A dock that is no longer where napari first puts it stays where it is.
+    napari opens it on the right, or next time under those docks. Anywhere else it stays.
     """
     dock = study.parentWidget()
     main = dock and dock.parentWidget()
-    if not isinstance(main, QMainWindow) or dock.isFloating() or main.dockWidgetArea(dock) != RIGHT:
+    area = main.dockWidgetArea(dock) if isinstance(main, QMainWindow) else None
+    placed = area not in (LEFT, RIGHT) or (area == LEFT and main.tabifiedDockWidgets(dock))
+    if placed or dock.isFloating():
         open_docks(viewer)
         return
     others = [d for d in main.findChildren(QDockWidget) if main.dockWidgetArea(d) == LEFT]
     main.addDockWidget(LEFT, dock)
     for other in others:
-        if not (other.isHidden() or other.isFloating()):
+        if not (other is dock or other.isHidden() or other.isFloating()):
             main.tabifyDockWidget(dock, other)
     open_docks(viewer)
     correct = viewer.window.add_plugin_dock_widget(PLUGIN, "Correct")[0]

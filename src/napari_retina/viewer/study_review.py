@@ -12,6 +12,7 @@ from qtpy.QtWidgets import (
     QLineEdit,
     QMenu,
     QPushButton,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -206,7 +207,7 @@ class ReviewForm(QWidget):
                 widget = self._line("", partial(_grade, name))
             self.grades[name] = widget
             heading = label(name)
-            heading.setMinimumWidth(110)
+            heading.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
             self._form.addRow(heading, widget)
 
     def _grade(self, name: str, text: str) -> None:

@@ -24,7 +24,7 @@ from napari_retina.viewer.widgets import row, text, tooltip
 HEADINGS = {"file": "Photograph", "verdict": "Status", "avr": "AVR", "tortuosity": "Tort."}
 MARKS = {ACCEPTED: "✓ accepted", REJECTED: "✗ rejected"}
 THUMBNAIL = 38
-_KEPT_ICONS = 500
+_KEPT_ICONS, _LONGEST_NAME = 500, 18
 Role = Qt.ItemDataRole
 TOP = QModelIndex()
 
@@ -126,6 +126,7 @@ class StudyTable(QWidget):
         view.pressed.connect(lambda index: self.chosen.emit(self.rows.name(index.row())))
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
+        header.setStretchLastSection(True)
         header.setSortIndicatorShown(True)
         header.sectionClicked.connect(self._on_heading)
         layout = QVBoxLayout(self)
@@ -156,13 +157,11 @@ class StudyTable(QWidget):
         self.by = self.by if self.by in rows.columns else "file"
         rows.order = rows.roster.rows(self.only, self.search.text(), self.by, self.descending)
         rows.endResetModel()
-        widths = ("W" * 4 + "participant_01.jpg", "not analysed", "0.000", "0.000")
-        for place, column in enumerate(rows.columns):
-            words = widths[place] if place < len(widths) else HEADINGS.get(column, column)
-            header.resizeSection(place, self.fontMetrics().horizontalAdvance(words) + 12)
-        fitting = len(rows.columns) == len(HEADINGS)
-        mode = QHeaderView.ResizeMode.Stretch if fitting else QHeaderView.ResizeMode.Interactive
-        header.setSectionResizeMode(0, mode)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        name = max(rows.roster.names[:100], key=len)[-_LONGEST_NAME:]
+        widths = (f"WWW{name}", "not analysed", "0.000", "0.000", *study.fields)
+        for place, words in enumerate(widths):
+            header.resizeSection(place, self.fontMetrics().horizontalAdvance(words) + 14)
         header.setSortIndicator(
             rows.columns.index(self.by),
             Qt.SortOrder.DescendingOrder if self.descending else Qt.SortOrder.AscendingOrder,
