@@ -55,6 +55,12 @@ def click_row(widget, place):
     QTest.mouseClick(view.viewport(), LEFT, pos=QPoint(20, view.rowViewportPosition(place) + 5))
 
 
+def type_in(line, words):
+    QTest.mouseClick(line, LEFT)
+    line.setFocus()
+    QTest.keyClicks(line, words)
+
+
 def test_review_a_folder_and_come_back_to_it(open_study, viewer, session, hands, settle, photos):
     widget = open_study()
     before = session.result.measurements["avr"]
@@ -64,8 +70,7 @@ def test_review_a_folder_and_come_back_to_it(open_study, viewer, session, hands,
     assert widget.table.rows.index(0, 2).data() == f"{after:.3f}" != f"{before:.3f}"
     assert not session.case.unsaved
 
-    QTest.mouseClick(widget.form.note, LEFT)
-    QTest.keyClicks(widget.form.note, "rare <b>x")
+    type_in(widget.form.note, "rare <b>x")
     QTest.keyClick(widget.form.note, Qt.Key.Key_Return)
     assert widget.name == FIRST  # Neither the R nor the Enter was a verdict.
     hands.press("Return")
@@ -81,6 +86,7 @@ def test_review_a_folder_and_come_back_to_it(open_study, viewer, session, hands,
     assert list(table["verdict"]) == ["accepted", "rejected", ""]
     assert (table["note"][0], table["reject_reason"][1]) == ("rare <b>x", "poor image quality")
     settle(widget := open_study(), THIRD)
+    QTest.qWait(100)
     assert widget.height() > 500 and widget.window().height() <= 768
     click_row(widget, 0)
     settle(widget, FIRST)
@@ -93,7 +99,7 @@ def test_set_up_grade_plot_and_export(open_study, session, hands, settle, tmp_pa
     widget = open_study()
     setup = widget.setup
     widget.tabs.setCurrentIndex(2)
-    QTest.keyClicks(setup.pixel_size, "5,0")
+    type_in(setup.pixel_size, "5,0")
     QTest.keyClick(setup.pixel_size, Qt.Key.Key_Return)
     settle(widget)
     (tmp_path / "lab.csv").write_text("file,eye\neye2.png,left\n")
@@ -104,8 +110,8 @@ def test_set_up_grade_plot_and_export(open_study, session, hands, settle, tmp_pa
     assert widget.message.text() == "Analysed: 3 ok."
     assert session.result.measurements["pixel_size_um"] == 5
 
-    QTest.keyClicks(setup.field, "Frisen")
-    QTest.keyClicks(setup.choices, "0-5")
+    type_in(setup.field, "Frisen")
+    type_in(setup.choices, "0-5")
     hands.push(setup.add)
     hands.press("3", "7")
     assert widget.plot.up.findText("swelling_probability") >= 0

@@ -45,8 +45,8 @@ class Study:
     """
 
     def __init__(self, path: str | Path, folder: str | Path | None = None) -> None:
-        path, own = (p and Path(os.path.abspath(Path(p).expanduser())) for p in (path, folder))
-        self.home = Home.find(Path(path), Path(own) if own else None)
+        given = [Path(os.path.abspath(Path(p).expanduser())) for p in (path, folder) if p]
+        self.home = Home.find(*given)
         self.folder, self.output = self.home.folder, Output(self.home.folder)
         self.reviews, self.cache = Reviews(self.home.review), Cache(self.home.review / "cache")
         self._lock = threading.RLock()

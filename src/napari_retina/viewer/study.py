@@ -83,7 +83,8 @@ class StudyDock(QWidget):
         self.setup.hide_finding.clicked.connect(self._on_hide_finding)
         self.session.edited.connect(self._on_edited)
         self.session.changed.connect(self._offer_keys)
-        QApplication.instance().aboutToQuit.connect(self.close_study)
+        if application := QApplication.instance():
+            application.aboutToQuit.connect(self.close_study)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
 
@@ -202,7 +203,7 @@ class StudyDock(QWidget):
     def tell(self, words: str) -> None:
         say(self.message, words)
 
-    def event(self, event: QEvent) -> bool:
+    def event(self, event: Any) -> bool:
         if (
             event.type() == QEvent.Type.ParentChange and self.parent() is None
         ):  # The dock is closed.
@@ -246,7 +247,11 @@ class StudyDock(QWidget):
         self.ahead.want([self.name, *filter(None, near)])
         self.table.select(self.name)
         table = self.table
-        place = {"name": self.name, "only": table.only, "search": table.search.text()}
+        place: dict[str, Any] = {
+            "name": self.name,
+            "only": table.only,
+            "search": table.search.text(),
+        }
         place |= {"by": table.by, "descending": table.descending}
         place |= {"hide_finding": self.session.hide_finding}
         self.attempt(partial(setattr, self.study, "bookmark", place))

@@ -25,7 +25,8 @@ class Keys(QWidget):
         for key, shortcut in self._shortcuts.items():
             shortcut.setAutoRepeat(False)  # A held Enter must not accept a whole study.
             shortcut.activated.connect(actions[key])
-        QApplication.instance().focusChanged.connect(self._on_focus)
+        if isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._on_focus)
         self._on_focus()
 
     def offer(self, keys: Iterable[str]) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
+from qtpy.QtWidgets import QApplication, QDockWidget, QWidget
 
 from napari_retina.viewer.docks import PLUGIN, WIDTH, open_docks
 
@@ -16,9 +16,9 @@ def make_room(viewer: Any, study: QWidget) -> None:
 
     napari opens it on the right, or next time under those docks. Anywhere else it stays.
     """
-    dock = study.parentWidget()
-    main = dock and dock.parentWidget()
-    area = main.dockWidgetArea(dock) if isinstance(main, QMainWindow) else None
+    dock: Any = study.parentWidget()
+    main: Any = dock and dock.parentWidget()
+    area = main.dockWidgetArea(dock) if isinstance(dock, QDockWidget) else None
     placed = area not in (LEFT, RIGHT) or (area == LEFT and main.tabifiedDockWidgets(dock))
     if placed or dock.isFloating():
         open_docks(viewer)

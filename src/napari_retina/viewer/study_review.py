@@ -131,7 +131,7 @@ class ReviewForm(QWidget):
             given = self.card.study.roster["reject_reason"]
             used = (reason for cell in sorted(set(given) - {""}) for reason in cell.split("; "))
             self._reasons = list(dict.fromkeys([*self._reasons, *used]))[:9]
-            actions = {
+            actions: dict[str, Callable[[], Any]] = {
                 f"&{number}  {reason.replace('&', '&&')}": partial(self.reject, reason)
                 for number, reason in enumerate(self._reasons, 1)
             }
@@ -216,8 +216,8 @@ class ReviewForm(QWidget):
     def _enable(self, enabled: bool) -> None:
         for widget in (self.accept_button, self.reject_button, self.tags, self.note):
             widget.setEnabled(enabled)
-        for widget in self.grades.values():
-            widget.setEnabled(enabled)
+        for grade in self.grades.values():
+            grade.setEnabled(enabled)
 
 
 def _grade(name: str, card: Card, text: str) -> None:

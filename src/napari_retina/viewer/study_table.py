@@ -101,7 +101,8 @@ class StudyTable(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows, self.view = Rows(), QTableView()
+        self.rows = Rows()
+        self.view: Any = QTableView()
         self.filter, self.search = QComboBox(), QLineEdit()
         self.by, self.descending = "file", False
         self.filter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
