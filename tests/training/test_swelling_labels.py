@@ -10,7 +10,7 @@ def read(tmp_path):
         (tmp_path / name).touch()
 
     def read(text, **options):
-        (tmp_path / "labels.csv").write_text(text)
+        (tmp_path / "labels.csv").write_text(text, encoding="utf-8")
         return read_labels(tmp_path / "labels.csv", **options)
 
     return read
@@ -62,3 +62,8 @@ def test_a_folder_a_class_and_a_subfolder_a_person(tmp_path):
     cases = {case.path.stem: case for case in read_labels(tmp_path)}
     assert [cases[n].state for n in "1234"] == ["normal", "swollen", "normal", "normal"]
     assert cases["1"].group == cases["2"].group and len({c.group for c in cases.values()}) == 3
+
+
+def test_an_accent_finds_its_file_however_it_is_composed(read, tmp_path):
+    (tmp_path / "\u00e9.png").touch()
+    assert read("file,label\ne\u0301.png,normal")[0].path.is_file()

@@ -1,6 +1,7 @@
 """A labelled set of discs: a table, or a folder with a subfolder for each class."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -87,8 +88,10 @@ def _from_table(path: Path, unlabelled_normal: bool) -> list[Case]:
             row["label"] or unlabelled_normal
         ):
             continue
-        file = path.parent / PureWindowsPath(row["file"]).as_posix()
-        if not file.is_file():
+        name = PureWindowsPath(row["file"]).as_posix()
+        # macOS and other systems spell accented file names differently.
+        spellings = (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD")))
+        if not (file := next(filter(Path.is_file, (path.parent / s for s in spellings)), None)):
             raise ValueError(f"There is no file {row['file']!r}, as named in {where}.")
         if (framing := column_key(row["framing"])) not in ("", "whole", "disc", "closeup"):
             raise ValueError(f"The framing in {where} must be whole or disc.")
