@@ -23,11 +23,12 @@ def make_room(viewer: Any, study: QWidget) -> None:
     if placed or dock.isFloating():
         open_docks(viewer)
         return
-    others = [d for d in main.findChildren(QDockWidget) if main.dockWidgetArea(d) == LEFT]
+    left = (d for d in main.findChildren(QDockWidget) if main.dockWidgetArea(d) == LEFT)
+    others = [d for d in left if not (d is dock or d.isHidden() or d.isFloating())]
     main.addDockWidget(LEFT, dock)
-    for other in others:
-        if not (other is dock or other.isHidden() or other.isFloating()):
-            main.tabifyDockWidget(dock, other)
+    for other in (*others[1:], dock) if others else ():
+        if other not in main.tabifiedDockWidgets(others[0]):
+            main.tabifyDockWidget(others[0], other)
     open_docks(viewer)
     correct = viewer.window.add_plugin_dock_widget(PLUGIN, "Correct")[0]
     QApplication.sendPostedEvents()  # New tabs take their places, and would come to the front.
