@@ -40,7 +40,7 @@ def test_from_the_plugin_menu_to_the_numbers_in_the_docks(viewer, session, dock,
 
     expected = nr.analyze(data.retina(), pixel_size_um=9)
     said, avr = expected.measurements, docks["AVR (napari-retina)"]
-    assert 0.5 < said["avr"] < 1
+    assert 0.5 < said["avr"] < 1 and avr.in_front
     assert avr.headline.avr.text() == f"AVR {said['avr']:.3f}"
     assert avr.crve.text() == f"CRVE {said['crve_um']:.1f} µm"
     assert avr.photograph.text().startswith("Gradable, left eye")
@@ -50,7 +50,7 @@ def test_from_the_plugin_menu_to_the_numbers_in_the_docks(viewer, session, dock,
     assert dock("Tortuosity").value.text() == f"Tortuosity {said['tortuosity']:.3f}"
 
     assert viewer.window.geometry()[2:] == (1366, 768)
-    assert viewer.canvas.size[1] > 600 and avr.in_front
+    assert viewer.canvas.size[1] > 600
     for name in TABS:
         widget = dock(name)
         assert isinstance(widget.parent(), QDockWidget) and widget.height() > 400

@@ -178,7 +178,7 @@ def test_painting_is_an_edit(viewer, correct, show, hands, drawn, notices, qtbot
 
 def test_check_next_goes_to_the_weightiest_doubt_first(viewer, correct, show, hands, drawn):
     first, second = (drawn.segment_at(*AT(1.25, angle)[::-1]) for angle in (142, 277))
-    chances = {first: 0.45, second: 0.95}
+    chances = {first: 0.45, second: 0.8}
     segments = (
         replace(s, artery_chance=chances.get(s.id, float(s.kind == "artery")))
         for s in drawn.vessels.segments

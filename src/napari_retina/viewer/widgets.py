@@ -114,9 +114,9 @@ class Table(QTableWidget):
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setWordWrap(False)
-        self.header: Any = self.horizontalHeader()
+        headers: Any = self.horizontalHeader(), self.verticalHeader()
+        self.header, rows = headers
         self.header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        rows: Any = self.verticalHeader()
         rows.hide()
         rows.setMinimumSectionSize(1)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 4)
