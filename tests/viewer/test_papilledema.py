@@ -29,7 +29,7 @@ def result():
         vessels=marks.vessels,
         ellipse=marks.ellipse,
         profile=marks.profile,
-        sectors=marks.sectors,
+        sectors=np.repeat([[0.0], [9.0]], 3, axis=1),
         spread=values[:, None, None] + np.arange(10).reshape(2, 5),
         rank_sums=np.where(np.arange(26) == 17, -9.0, 1.0),
     )
@@ -51,11 +51,13 @@ def test_the_finding_and_its_most_telling_feature(shown):
     assert (feature.key, value) == ("F18", 4)
     assert "Number of pieces" in widget.spreads.explain(widget.spreads.step)
 
-    # The sharp side is drawn yellower than the soft one.
+    # The scale's dark end lies on the soft margin, and its yellow end on the sharp one.
     picture = widget.region.grab().toImage()
-    middle, reach = picture.height() // 2, round(picture.height() * 0.275)
-    soft, sharp = (picture.pixelColor(middle + x, middle + 6) for x in (-reach, reach))
-    assert sharp.red() > soft.red() + 100
+    side = picture.height()
+    places = np.argwhere(np.ones((side, side)))
+    names = np.array([picture.pixelColor(int(x), int(y)).name() for y, x in places])
+    for colour, across in (("#440154", 0.275), ("#fde725", 0.725)):
+        assert places[names == colour].mean(axis=0) / side == pytest.approx((0.5, across), abs=0.04)
 
 
 def test_no_finding_gives_the_reason(shown):

@@ -123,7 +123,7 @@ def margin(sectors: np.ndarray, temporal_side: str | None) -> list[float]:
     nasal, temporal = (right, left) if on_left else (left, right)
     floor = 0.05
     return [
-        *(pick(side) for pick in (np.mean, np.min, np.max) for side in (nasal, temporal)),
+        *(nasal.mean(), temporal.mean(), nasal.min(), temporal.min(), nasal.max(), temporal.max()),
         ((nasal + floor) / (temporal + floor)).max(),
         (nasal.mean() + floor) / (temporal.mean() + floor),
     ]

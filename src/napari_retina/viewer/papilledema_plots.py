@@ -35,7 +35,7 @@ class Plot(QWidget):
         self.finding = finding
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.finding.features:
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -57,7 +57,7 @@ class RegionPlot(Plot):
             "Where the eye is not known, the features take the sharper side as temporal."
         )
 
-    def resizeEvent(self, event: QEvent) -> None:
+    def resizeEvent(self, event: QEvent | None) -> None:
         self.setFixedHeight(self._side)
 
     @property
@@ -88,8 +88,8 @@ class RegionPlot(Plot):
         painter.drawPolyline(scaled(drawing.outline(finding.ellipse)))
         painter.setPen(QColor("black"))
         painter.setBrush(QColor("white"))
-        for point in scaled(drawing.boundary_points(finding.ellipse)):
-            painter.drawEllipse(point, 2.5, 2.5)
+        for row, column in (drawing.boundary_points(finding.ellipse) + 0.5) * side / SIZE:
+            painter.drawEllipse(QPointF(column, row), 2.5, 2.5)
         left_name, right_name = drawing.side_names(finding.temporal_side)
         names = (left_name, right_name) if finding.temporal_side else ("eye not known", "")
         painter.setPen(QColor("white"))
@@ -152,9 +152,9 @@ class SpreadPlot(Plot):
             x += self.fontMetrics().horizontalAdvance(words) + 32
         for number, (feature, value, spread) in enumerate(self.rows()):
             top = line + 3 + number * self.step
-            words = QRectF(0, top, width, line)
-            painter.drawText(words, Align.AlignLeft, f"{feature.key} {feature.name}")
-            painter.drawText(words, Align.AlignRight, f"{value:.3g}")
+            box = QRectF(0, top, width, line)
+            painter.drawText(box, Align.AlignLeft, f"{feature.key} {feature.name}")
+            painter.drawText(box, Align.AlignRight, f"{value:.3g}")
             ends = [min(spread.min(), value), max(spread.max(), value)]
             for centiles, colour, down in zip(spread, (NORMAL, SWOLLEN), (3, 9), strict=True):
                 low, first, _, third, high = np.interp(centiles, ends, [2, width - 2])
@@ -174,7 +174,7 @@ class SpreadPlot(Plot):
         )
         return f"<p>{escape(feature.meaning)}.</p><p>{usual}</p>"
 
-    def event(self, event: QEvent) -> bool:
+    def event(self, event: QEvent | None) -> bool:
         if isinstance(event, QHelpEvent):
             QToolTip.showText(event.globalPos(), self.explain(event.y()), self)
             return True
