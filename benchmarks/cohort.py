@@ -26,7 +26,9 @@ COMMAND = (sys.executable, "-c", "from napari_retina.cli import main; main()", "
 VIEWS = 10
 
 
-def write_cohort(folder: Path, count: int, megapixels: float | None, suffix: str) -> None:
+def write_cohort(
+    folder: Path, count: int, megapixels: float | None, suffix: str, close_ups: int
+) -> None:
     """Write a few views, and link the rest to them. TIFFs are 16-bit, the costliest to read."""
     folder.mkdir()
     sample = data.retina()[..., ::-1]
@@ -39,6 +41,8 @@ def write_cohort(folder: Path, count: int, megapixels: float | None, suffix: str
         turn = cv2.getRotationMatrix2D((len(sample) / 2,) * 2, 2 * number, 1)
         view = cv2.warpAffine(sample, turn, sample.shape[:2])[:, :: (-1) ** number]
         view = cv2.resize(view, (side, side), interpolation=cv2.INTER_CUBIC)
+        if number < close_ups:
+            view = np.ascontiguousarray(sample[450 + number : 850, 40 : 440 - number])
         cv2.imwrite(str(path), view * np.uint16(257) if suffix == ".tif" else view)
 
 
@@ -74,6 +78,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, nargs="+", help="by default, the command's own")
     parser.add_argument("--megapixels", type=float, help="by default the sample's 2")
     parser.add_argument("--suffix", default=".jpg", choices=[".jpg", ".png", ".tif"])
+    parser.add_argument("--close-ups", type=int, default=0, help="how many in ten show the disc")
     options = parser.parse_args()
 
     headings = ["Photographs", "Workers", "Seconds", "A minute", "First, last quarter"]
@@ -83,7 +88,7 @@ def main() -> None:
         for workers in options.workers or [None]:
             with tempfile.TemporaryDirectory() as scratch:
                 photos, out = Path(scratch, "photos"), Path(scratch, "out")
-                write_cohort(photos, count, options.megapixels, options.suffix)
+                write_cohort(photos, count, options.megapixels, options.suffix, options.close_ups)
                 command = [*COMMAND, str(photos), "--out", str(out)]
                 command += ["--workers", str(workers)] if workers else []
                 seconds, *memory = watch(command)

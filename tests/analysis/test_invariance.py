@@ -1,4 +1,4 @@
-"""The same eye gives the same answer. benchmarks/invariance.py reports it on labelled photographs."""
+"""The same eye gives the same answer. benchmarks/invariance.py reports it on many."""
 
 import pandas as pd
 import skimage.data

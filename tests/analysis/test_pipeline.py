@@ -154,7 +154,7 @@ def test_a_close_up_gets_the_swelling_finding_alone(framing):
 def test_a_swollen_disc_does_not_set_the_rings(sample):
     said = sample.with_swelling(True).measurements
     assert (sample.measurements["zone_source"], said["zone_source"]) == ("disc", "fovea")
-    assert said["zone_diameter_px"] == pytest.approx(said["disc_fovea_px"] / 2.65)
+    assert said["zone_diameter_px"] == pytest.approx(said["disc_fovea_px"] / 2.55)
     assert said["crve_px"] is not None and said["cup_disc_ratio"] is None
     given = sample.changed(overrides=Overrides(disc=sample.disc_map, swelling=True)).measurements
     assert (given["zone_source"], given["zone_diameter_px"]) == ("given", given["disc_diameter_px"])

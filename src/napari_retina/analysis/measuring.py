@@ -19,7 +19,7 @@ NO_DISC = "No optic disc is in view."
 NO_FOVEA = "The fovea is not in view."
 CLOSE_UP = "A close-up of the disc gets the swelling finding alone."
 NO_COLOUR = "Arteries cannot be told from veins in a photograph without colour."
-FOVEA_DIAMETERS = 2.65
+FOVEA_DIAMETERS = 2.55
 """From the disc to the fovea in a typical eye."""
 FIELD_DIAMETERS = 7.2
 """Across a typical 45° field."""

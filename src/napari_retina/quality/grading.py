@@ -11,7 +11,7 @@ from napari_retina.photo.frame import FRAME_SIZE
 
 CLEAR = 170
 """A vessel is clearly seen from this likelihood, of 255."""
-LEAST_LENGTH = 4.0
+LEAST_LENGTH = 5.0
 """The score is 0.5 at this many clear centreline pixels in 1,000 pixels of field."""
 LEAST_RING = 0.4
 """The share of zone B that must be in view."""
