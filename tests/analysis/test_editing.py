@@ -52,7 +52,7 @@ def test_beyond_takes_the_branches_but_not_the_trunk_or_a_vessel_that_crosses():
         eye.stroke([eye.at(2, 20), eye.at(3, degrees)], 5, ARTERY)
     eye.stroke([eye.at(2.4, 45), eye.at(2.4, -45)], 8, VEIN)
     result = eye.analyze()
-    branch = result.segment_at(*xy((eye.at(1.2, 0) + eye.at(2, 20) * 3) / 4))
+    branch = result.segment_at(*xy(0.6 * eye.at(1.2, 0) + 0.4 * eye.at(2, 20)))
     edited = result.relabel(branch, "uncertain", beyond=True)
     assert sorted(edited.segments["kind"]) == ["artery"] * 2 + ["uncertain"] * 3 + ["vein"]
     assert len(result.ignore(branch, beyond=True).segments) == 3

@@ -23,6 +23,7 @@ CLICK = 12
 LONGEST_GAP = 200
 MOST_PAINT = 0.3
 """The share of the photograph that one stroke may turn into vessel."""
+TRACED = "The vessel between those points is traced already."
 NO_PHOTOGRAPH = "The disc was moved, and cannot be judged for swelling without the photograph."
 
 
@@ -94,13 +95,18 @@ class Editing:
     ) -> "Analysis":
         """Add a missed vessel between two points. With no `kind`, the likeliest is taken."""
         result = self._result
-        path = result.scene().route(result.vessels, self._point(x0, y0), self._point(x1, y1))
+        ends = self._point(x0, y0), self._point(x1, y1)
+        path = result.scene().route(result.vessels, *ends)
         if len(path) < tracing.SHORTEST:
             raise EditError("Those two points are too close to trace a vessel between.")
+        for vessel in result.vessels.vessels:
+            spots = (surgery.nearest(vessel, end) for end in ends)
+            if all(spot and spot.distance <= spot.segment.width / 2 + 2 for spot in spots):
+                raise EditError(TRACED)
         lines = [anchors.to_xy(p, result.frame) for p in tracing.missing(result.vessels, path)]
         traced = self._edit("trace", lines=lines, kind=None if kind is None else _kind(kind))
         if len(traced.vessels.segments) == len(result.vessels.segments):
-            raise EditError("The vessel between those points is traced already.")
+            raise EditError(TRACED)
         return traced
 
     def with_width(self, segment: int, width_px: float) -> "Analysis":
