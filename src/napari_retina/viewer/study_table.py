@@ -112,7 +112,8 @@ class StudyTable(QWidget):
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.search.textEdited.connect(self.arrange)
         self.search.returnPressed.connect(self.search.clearFocus)
-        view, header = self.view, self.view.horizontalHeader()
+        view: Any = self.view
+        header = view.horizontalHeader()
         view.setModel(self.rows)
         view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
