@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,7 +10,9 @@ from drawn import Eye
 from PIL import Image
 
 import napari_retina as nr
+from napari_retina.analysis import pipeline
 from napari_retina.analysis.inputs import Overrides
+from napari_retina.networks.run import Networks
 
 SAMPLE = skimage.data.retina()
 
@@ -158,6 +161,16 @@ def test_a_swollen_disc_does_not_set_the_rings(sample):
     assert said["crve_px"] is not None and said["cup_disc_ratio"] is None
     given = sample.changed(overrides=Overrides(disc=sample.disc_map, swelling=True)).measurements
     assert (given["zone_source"], given["zone_diameter_px"]) == ("given", given["disc_diameter_px"])
+
+
+def test_a_swollen_disc_that_the_network_misses_is_still_measured_around(sample, monkeypatch):
+    lost = replace(sample.maps.landmarks, disc=np.zeros_like(sample.disc_map))
+    monkeypatch.setattr(Networks, "landmarks", lambda *_: lost)
+    monkeypatch.setattr(pipeline, "judge_disc", lambda _: replace(sample.finding, swollen=True))
+    said = nr.analyze(SAMPLE).measurements
+    assert said["zone_source"] == "fovea"
+    assert said["disc_x"] == pytest.approx(sample.measurements["disc_x"], abs=10)
+    assert said["crve_px"] == pytest.approx(sample.measurements["crve_px"], rel=0.15)
 
 
 def test_masks_are_measured_whatever_the_photograph_shows():

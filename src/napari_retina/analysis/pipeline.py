@@ -14,6 +14,7 @@ from napari_retina.analysis.masks import maps_of_labels
 from napari_retina.analysis.result import Analysis
 from napari_retina.analysis.versions import check_models
 from napari_retina.graph.build import build
+from napari_retina.graph.model import VesselGraph
 from napari_retina.networks.landmarks import Landmarks
 from napari_retina.networks.run import Networks
 from napari_retina.papilledema.finding import Finding, assess, is_close_up
@@ -29,8 +30,8 @@ STAGES = (
     "Finding the disc",
     "Finding vessels",
     "Telling arteries from veins",
-    "Tracing",
     "Judging the disc",
+    "Tracing",
 )
 
 
@@ -90,7 +91,7 @@ def stages(
     networks: Networks | None = None,
 ) -> Generator[str, None, Analysis]:
     """Analyse, yielding each of `STAGES` as it begins, so that a caller can report or stop."""
-    reading, finding_disc, finding_vessels, telling_kinds, tracing, judging = STAGES
+    reading, finding_disc, finding_vessels, telling_kinds, judging, tracing = STAGES
     yield reading
     _check(settings)
     networks = networks or Networks(settings.device, settings.weights)
@@ -134,14 +135,24 @@ def stages(
     artery = np.clip(np.rint(logit / LOGIT_STEP) * near, -127, 127).astype(np.int8)
     maps = Maps(likelihood, artery, landmarks, close_up, refusal, grade, labels)
 
-    yield tracing
-    found = Disc.of(landmarks.disc if overrides.disc is None else overrides.disc)
-    vessels = build(likelihood, maps.artery_logit, found, propagate=labels is None)
-    source = Source(photo.path, photo.sha256, photo.colour)
-    result = Analysis(source, settings, frame, rgb, maps, vessels, None, overrides)
-
     yield judging
-    return replace(result, finding=judge_disc(result))
+    source = Source(photo.path, photo.sha256, photo.colour)
+    result = Analysis(source, settings, frame, rgb, maps, VesselGraph(), None, overrides)
+    result = _with_finding(result, judge_disc(result))
+
+    yield tracing
+    vessels = build(likelihood, maps.artery_logit, result.disc, propagate=labels is None)
+    return replace(result, vessels=vessels)
+
+
+def _with_finding(result: Analysis, finding: Finding | None) -> Analysis:
+    """A disc can be too swollen for the network to outline: then take the one that was judged."""
+    maps = result.maps
+    if result.disc is None and finding and finding.swollen:
+        assert finding.centre is not None and finding.diameter is not None
+        outline = Disc(finding.centre, finding.diameter).draw(result.frame.shape)
+        maps = replace(maps, landmarks=replace(maps.landmarks, disc=outline))
+    return replace(result, maps=maps, finding=finding)
 
 
 def judge_disc(result: Analysis) -> Finding | None:

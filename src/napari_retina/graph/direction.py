@@ -2,15 +2,15 @@
 
 from itertools import count
 
-import networkx as nx
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from napari_retina.graph.model import Segment, VesselGraph
+from napari_retina.graph.model import VesselGraph
 from napari_retina.photo.disc import Disc
 
 ROOT_RADIUS = 0.7
 """Vessels that come within this many diameters of the disc's centre begin there."""
-_SOURCE = "disc"
 
 
 def cut_at_disc(graph: VesselGraph, disc: Disc | None) -> VesselGraph:
@@ -40,25 +40,25 @@ def orient(graph: VesselGraph, disc: Disc | None) -> VesselGraph:
     """
     if not graph.active:
         return graph
-    ends = np.array([(segment.points[0], segment.points[-1]) for segment in graph.active])
-    radii = disc.radii(ends.reshape(-1, 2)).reshape(-1, 2) if disc else None
-    paths = nx.MultiGraph()
-    for index, segment in enumerate(graph.active):
-        nodes = _nodes(segment)
-        cost = (segment.length + 1) / (max(segment.width, 1) ** 2 * segment.confidence)
-        paths.add_edge(*nodes, weight=cost)
-        for side, node in enumerate(nodes):
-            far = 1 + 1 / max(segment.widths[-side], 0.1) if radii is None else radii[index, side]
-            paths.add_edge(_SOURCE, node, weight=far * (1 if far < ROOT_RADIUS else 1e8))
-    distance = nx.single_source_dijkstra_path_length(paths, _SOURCE)
-
-    def outward(segment: Segment) -> Segment:
-        start, end = _nodes(segment)
-        backward = not segment.ignored and (distance[start], start) > (distance[end], end)
-        return segment.reversed() if backward else segment
-
-    return graph.with_segments(map(outward, graph.segments))
-
-
-def _nodes(segment: Segment) -> tuple[tuple[int, str], tuple[int, str]]:
-    return (segment.start, segment.kind), (segment.end, segment.kind)
+    active = graph.active
+    names: dict[tuple[int, str], int] = {}
+    nodes = np.array(
+        [[names.setdefault((j, s.kind), len(names)) for j in (s.start, s.end)] for s in active]
+    )
+    if disc is None:
+        far = 1 + 1 / np.maximum([(s.widths[0], s.widths[-1]) for s in active], 0.1).ravel()
+    else:
+        far = disc.radii(np.array([s.points[end] for s in active for end in (0, -1)]))
+    source = len(names)
+    costs = [(s.length + 1) / (max(s.width, 1) ** 2 * s.confidence) for s in active]
+    costs += (1e-9 + far * np.where(far < ROOT_RADIUS, 1, 1e8)).tolist()
+    links = np.vstack([nodes, np.column_stack([np.full(nodes.size, source), nodes.ravel()])])
+    # A sparse array would add up parallel links, so keep the cheapest of each.
+    order = np.argsort(costs, kind="stable")
+    kept = order[np.unique(links[order] @ (source + 1, 1), return_index=True)[1]]
+    paths = sparse.csr_array((np.take(costs, kept), tuple(links[kept].T)), (source + 1,) * 2)
+    distance = csgraph.dijkstra(paths, directed=False, indices=source)
+    # Ranking breaks ties, so that no ring of segments can feed itself.
+    rank = distance.argsort(kind="stable").argsort()[nodes]
+    backward = {s for s, turned in zip(active, rank[:, 0] > rank[:, 1], strict=True) if turned}
+    return graph.with_segments(s.reversed() if s in backward else s for s in graph.segments)

@@ -16,6 +16,7 @@ SPUR = 6
 SPECK = 18
 FAINT = 100
 """A free end, or a lone piece, whose likelihood hardly passes this is noise."""
+RIM = 5
 GAP = 36
 LONGEST_OVERLAP = 90
 
@@ -84,13 +85,18 @@ class Mender:
                     spurs.append((length, strand))
                 elif specks:
                     strength = np.sort(self.likelihood[rows[blob + 2 :], columns[blob + 2 :]])
-                    if strength[len(strength) * 3 // 4] < FAINT:
+                    if strength[len(strength) * 3 // 4] < FAINT or self._on_rim(strand):
                         spurs.append((length, strand))
         for _, strand in sorted(spurs, key=lambda spur: spur[0]):
             # The last of two spurs at a vessel's end is the vessel.
             if max(len(at[strand.start]), len(at[strand.end])) != 2:
                 self.strands.remove(strand)
         self.strands.fuse()
+
+    def _on_rim(self, strand: Strand) -> bool:
+        """Whether it only runs along the frame's edge, where the field's dark rim can show."""
+        to_edge = np.minimum(strand.pixels, np.array(self.likelihood.shape) - 1 - strand.pixels)
+        return bool(to_edge.min(axis=1).max() < RIM)
 
     def _uncross(self) -> list[Crossing]:
         """Let two vessels pass through each other where four arms pair up across a junction."""

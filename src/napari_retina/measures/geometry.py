@@ -16,14 +16,14 @@ ARCADE_RADII = (1.5, 1.75, 2.0)
 
 def fractal_dimension(points: np.ndarray) -> float:
     """Return the box-counting dimension of centreline points."""
-    cells = ((points - points.min(axis=0)) // BOXES[0]).astype(int)
-    grid = np.zeros((cells.max(axis=0) // 8 + 1) * 8, bool)
-    grid[cells[:, 0], cells[:, 1]] = True
-    counts = []
-    for _ in BOXES:
-        counts.append(grid.sum())
-        grid = grid[::2] | grid[1::2] if len(counts) < len(BOXES) else grid
-        grid = grid[:, ::2] | grid[:, 1::2] if len(counts) < len(BOXES) else grid
+    rows, columns = (((axis - axis.min()) / BOXES[0]).astype(int) for axis in points.T)
+    grid = np.zeros((rows.max() // 8 * 8 + 8, columns.max() // 8 * 8 + 8), bool)
+    grid[rows, columns] = True
+    counts = [np.count_nonzero(grid)]
+    for _ in BOXES[1:]:
+        grid = grid[::2] | grid[1::2]
+        grid = grid[:, ::2] | grid[:, 1::2]
+        counts.append(np.count_nonzero(grid))
     sizes = np.log(BOXES) - np.log(BOXES).mean()
     return float(-(sizes @ np.log(counts)) / (sizes @ sizes))
 
@@ -53,16 +53,18 @@ def _heading(branch: Segment, trunk_width: float) -> complex:
     """Return a branch's direction once it is clear of the fork."""
     last = len(branch.points) - 1
     near = min(round(trunk_width) + 2, last // 2)
-    return complex(*(branch.points[min(near + 20, last)] - branch.points[near]))
+    return complex(*(branch.points[min(near + 20, last)] - branch.points[near]).tolist())
 
 
 def arcade_angle(points: np.ndarray, widths: np.ndarray, zones: Zones) -> float | None:
     """Return the angle at the disc between the widest superior and inferior temporal vessels."""
     if zones.temporal is None:
         return None
-    offsets = points - zones.disc.centre
+    radii = zones.disc.radii(points)
+    near = (radii > ARCADE_RADII[0] - 0.1) & (radii < ARCADE_RADII[-1] + 0.1)
+    offsets, radii, widths = points[near] - zones.disc.centre, radii[near], widths[near]
     bearing = np.degrees(np.angle((offsets[:, 0] + 1j * offsets[:, 1]) / complex(*zones.temporal)))
-    radii, angles = zones.disc.radii(points), []
+    angles = []
     for radius in ARCADE_RADII:
         on_circle = (abs(radii - radius) * zones.disc.diameter < 1) & (abs(bearing) < 100)
         sides = [np.flatnonzero(on_circle & (sign * bearing > 15)) for sign in (1, -1)]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from napari_retina.graph.model import Segment, VesselGraph
 from napari_retina.measures.zones import RINGS, Zones
@@ -36,24 +37,32 @@ def ring_vessels(graph: VesselGraph, zones: Zones, ring: str) -> list[RingVessel
     """
     inner, outer = RINGS[ring]
     middle, slack = (inner + outer) / 2, SLACK * (outer - inner)
-    radii = {segment.id: zones.disc.radii(segment.points) for segment in graph.active}
-    linked = DisjointSet(junction for s in graph.active for junction in (s.start, s.end))
-    reaching, through = [], []
-    for segment in graph.active:
-        r = radii[segment.id]
-        if (r[0] < middle) == (r[-1] < middle):
-            linked.merge(segment.start, segment.end)
-        else:
-            through.append(segment)
-        near, far = r.min() <= inner + slack, r.max() >= outer - slack
-        for junction, end in ((segment.start, 0), (segment.end, -1)):
-            if near if r[end] < middle else far or _at_edge(zones, segment.points[end]):
-                reaching.append(junction)
-    complete = {linked[junction] for junction in reaching}
+    if not (active := graph.active):
+        return []
+    stops = np.cumsum([len(segment.points) for segment in active])
+    starts = np.concatenate([[0], stops[:-1]])
+    points = np.concatenate([segment.points for segment in active])
+    every = zones.disc.radii(points)
+    radii = {
+        s.id: every[a:b] for s, a, b in zip(active, starts.tolist(), stops.tolist(), strict=True)
+    }
+
+    # Each side of the middle circle falls into connected parts, which reach their circle or not.
+    ends, junctions = np.array([starts, stops - 1]), np.array([(s.start, s.end) for s in active]).T
+    within = every[ends] < middle
+    through = within[0] != within[1]
+    links = sparse.coo_array(
+        (np.ones((~through).sum()), tuple(junctions[:, ~through])), (junctions.max() + 1,) * 2
+    )
+    parts = csgraph.connected_components(links, directed=False)[1][junctions]
+    near = np.minimum.reduceat(every, starts) <= inner + slack
+    far = np.maximum.reduceat(every, starts) >= outer - slack
+    at_edge = _at_edge(zones, points[ends.ravel()]).reshape(2, -1)
+    complete = np.isin(parts, parts[np.where(within, near, far | at_edge)]).all(axis=0)
 
     found = []
-    for segment in through:
-        if linked[segment.start] in complete and linked[segment.end] in complete:
+    for segment, counts in zip(active, (through & complete).tolist(), strict=True):
+        if counts:
             stretch = [segment, *_stretch(graph, segment)]
             stretch = [
                 s for s in stretch if s.width_set and _within(radii[s.id], inner, outer).any()
@@ -79,9 +88,9 @@ def _within(radii: np.ndarray, inner: float, outer: float) -> np.ndarray:
     return (radii >= inner) & (radii <= outer)
 
 
-def _at_edge(zones: Zones, point: np.ndarray) -> bool:
-    outward = point - zones.disc.centre
-    return not inside(zones.field, point + 20 * outward[None] / np.hypot(*outward))[0]
+def _at_edge(zones: Zones, points: np.ndarray) -> np.ndarray:
+    outward = points - zones.disc.centre
+    return ~inside(zones.field, points + 20 * outward / (np.hypot(*outward.T)[:, None] + 1e-9))
 
 
 def _stretch(graph: VesselGraph, segment: Segment) -> Iterator[Segment]:

@@ -72,13 +72,13 @@ def measure_runs(curve: Curve, chosen: np.ndarray, begins: np.ndarray) -> dict[s
     `begins` marks the points that start another curve. Returns each of `METHODS`, per pixel, with
     each run's `length` and its `first` position in `chosen`.
     """
-    points = curve.points[chosen]
+    points = curve.points.take(chosen, axis=0).view(complex)[:, 0]
     opens = begins[chosen] | (np.diff(chosen, prepend=-2) != 1)
     closes = np.append(opens[1:], True)
-    along = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    along = np.concatenate([[0], abs(np.diff(points)).cumsum()])
 
     def arcs_and_chords(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        spans = along[last] - along[first], np.hypot(*(points[last] - points[first]).T)
+        spans = along[last] - along[first], abs(points[last] - points[first])
         # A loop's chord is near 0, which would let one piece outweigh a whole eye.
         return np.maximum(spans[0], 1e-9), np.maximum(spans[1], spans[0] / 4 + 1e-9)
 

@@ -85,7 +85,7 @@ def _regions(sheet: Sheet, graph: VesselGraph, zones: Zones) -> None:
         own = lines.kinds == kind if kind else np.ones(len(points), bool)
         own_forks = np.array([kind in ("", fork.kind) for fork in forks], bool)
         own_crossings = np.array([kind in ("", a.kind, b.kind) for _, a, b in crossings], bool)
-        arcades = geometry.arcade_angle(points[own], lines.widths[own], zones)
+        arcades = geometry.arcade_angle(points.compress(own, axis=0), lines.widths[own], zones)
         sheet.put(
             key("arcade_angle", kind), arcades, "The two temporal arcades were not both found."
         )
@@ -109,7 +109,10 @@ def _regions(sheet: Sheet, graph: VesselGraph, zones: Zones) -> None:
                 f"There is no fork in {where}.",
             )
             if len(chosen) >= FEWEST_FOR_FRACTAL:
-                sheet.put(name["fractal_dimension"], geometry.fractal_dimension(points[chosen]))
+                sheet.put(
+                    name["fractal_dimension"],
+                    geometry.fractal_dimension(points.take(chosen, axis=0)),
+                )
             if bends := lines.tortuosity(chosen):
                 sheet.put(name["tortuosity"], bends["grisan"] * diameter)
                 sheet.put(name["tortuosity_eq1"], bends["equation_1"] * diameter)

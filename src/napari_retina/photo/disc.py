@@ -26,7 +26,9 @@ class Disc:
 
     def radii(self, points: np.ndarray) -> np.ndarray:
         """Return each (row, column) point's distance from the centre, in diameters."""
-        return np.hypot(*(np.asarray(points) - self.centre).T) / self.diameter
+        rows, columns = np.asarray(points).T
+        squares = (rows - self.centre[0]) ** 2 + (columns - self.centre[1]) ** 2
+        return np.sqrt(squares) / self.diameter
 
     def draw(self, shape: tuple[int, int]) -> np.ndarray:
         """Return the circle as a uint8 map, 0 to 255."""
