@@ -124,7 +124,7 @@ def _swelling(sheet: Sheet, result: "Analysis") -> None:
 def _landmarks(sheet: Sheet, result: "Analysis") -> None:
     disc, fovea, frame = result.disc, result.fovea, result.frame
     for name, point, reason in (
-        ("disc", disc and disc.centre, NO_DISC),
+        ("disc", disc.centre if disc else None, NO_DISC),
         ("fovea", fovea, NO_FOVEA),
     ):
         row, column = (None, None) if point is None else frame.to_photo(point)
@@ -168,7 +168,7 @@ def _cup(sheet: Sheet, result: "Analysis") -> None:
         if unclear
         else "No cup was found in the disc."
     )
-    sheet.put_length("cup_diameter_px", found and found.diameter, reason)
+    sheet.put_length("cup_diameter_px", found.diameter if found else None, reason)
     sheet.put(
         "cup_disc_ratio", found and (cup > 127).any(axis=1).sum() / disc.any(axis=1).sum(), reason
     )

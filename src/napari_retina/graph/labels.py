@@ -38,7 +38,8 @@ def evidence(logits: np.ndarray) -> float:
 def weigh(graph: VesselGraph, artery_logit: np.ndarray) -> VesselGraph:
     """Give each segment its evidence, cutting those that join an artery to a vein."""
     junction = graph.last_junction + 1
-    pending, done = list(graph.segments[::-1]), []
+    pending = list(graph.segments[::-1])
+    done: list[Segment] = []
     while pending:
         segment = pending.pop()
         logits = logits_along(segment, artery_logit)

@@ -43,7 +43,7 @@ class Territory:
                 (widest < 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
             )
             owners = np.concatenate([[-1], widest[widest >= 0]]).astype(np.int32)
-            widest = np.where(distance <= MARGIN, owners.take(nearest), np.int32(-1))
+            widest = np.where(distance <= MARGIN, owners.take(nearest.view(np.int32)), np.int32(-1))
         return cls(widest, overlap, narrowest.ravel()[overlap], lines)
 
     def kinds(self, graph: VesselGraph) -> np.ndarray:

@@ -19,7 +19,7 @@ def _removable(side: int) -> np.ndarray:
     """Guo and Hall's (1989) test, for each of the 256 neighbourhoods."""
     x = [(np.arange(256) >> bit % 8 & 1).astype(bool) for bit in range(13)]
     runs = sum(~x[i] & (x[i + 1] | x[i + 2]) for i in (0, 2, 4, 6))
-    pairs = np.minimum(*(sum(x[i] | x[i + 1] for i in range(first, 8, 2)) for first in (0, 1)))
+    pairs = np.min([sum(x[i] | x[i + 1] for i in range(first, 8, 2)) for first in (0, 1)], axis=0)
     facing = (x[side + 1] | x[side + 2] | ~x[side + 7]) & x[side]
     return (runs == 1) & (pairs >= 2) & (pairs <= 3) & ~facing
 
@@ -71,6 +71,6 @@ def union_skeleton(likelihood: np.ndarray, thresholds: Sequence[int] = THRESHOLD
     union = np.zeros(likelihood.shape, bool)
     for threshold in thresholds:
         union |= thin(likelihood > threshold)
-    bundles = cv2.dilate(union.view(np.uint8), _CROSS) & (likelihood > thresholds[0])
-    _, holes, stats, _ = cv2.connectedComponentsWithStats(1 - bundles, connectivity=4)
-    return thin((stats[:, cv2.CC_STAT_AREA] <= PINHOLE_AREA).take(holes) | bundles.view(bool))
+    bundles = cv2.dilate(union.view(np.uint8), _CROSS).view(bool) & (likelihood > thresholds[0])
+    _, holes, stats, _ = cv2.connectedComponentsWithStats((~bundles).view(np.uint8), connectivity=4)
+    return thin((stats[:, cv2.CC_STAT_AREA] <= PINHOLE_AREA).take(holes) | bundles)

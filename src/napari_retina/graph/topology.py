@@ -102,7 +102,9 @@ class Mender:
         """Let two vessels pass through each other where four arms pair up across a junction."""
         at = self.strands.at
         arms = {j: [self.arm(strand, j) for strand in at[j]] for j in at if len(at[j]) in (3, 4)}
-        options = []
+        options: list[tuple[float, tuple[tuple[Arm, Arm], ...], Strand | None]] = []
+        link: Strand | None
+        pairs: tuple[tuple[Arm, Arm], ...]
         for junction, around in arms.items():
             if len(around) == 4:
                 a, b, c, d = around
@@ -114,7 +116,8 @@ class Mender:
                     a, b, c, d = (x for x in around + arms[link.end] if x.strand is not link)
                     for pairs in (((a, c), (b, d)), ((a, d), (b, c))):
                         options.append((_crossing_merit(pairs, len(link.pixels)), pairs, link))
-        crossings, used = [], set()
+        crossings = []
+        used: set[int] = set()
         for merit, pairs, link in sorted(options, key=lambda option: -option[0]):
             junctions = {arm.junction for pair in pairs for arm in pair}
             if merit <= 0 or junctions & used:

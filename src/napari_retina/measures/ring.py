@@ -97,8 +97,10 @@ def _stretch(graph: VesselGraph, segment: Segment) -> Iterator[Segment]:
     """Yield the rest of the same vessel, inward and outward as far as a real fork."""
 
     def goes_on(parent: Segment) -> Segment | None:
-        main, *side = graph.children[parent.id] or [None]
-        return main if main and all(twig.width < TWIG * main.width for twig in side) else None
+        if not graph.children[parent.id]:
+            return None
+        main, *side = graph.children[parent.id]
+        return main if all(twig.width < TWIG * main.width for twig in side) else None
 
     current = segment
     while (

@@ -69,7 +69,9 @@ def _equivalents(
     sheet.put(key("avr", place), found and found.ratio, reason)
     sheet.put(key("avr_vessels", place), found and found.count, reason)
     for name, kind in EQUIVALENTS.items():
-        sheet.put_length(key(f"{name}_px", place), found and found.equivalent(kind), reason)
+        sheet.put_length(
+            key(f"{name}_px", place), found.equivalent(kind) if found else None, reason
+        )
     return found
 
 

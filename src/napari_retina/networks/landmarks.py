@@ -77,7 +77,7 @@ def find_landmarks(
 
 def _mirror_mean(logits_of: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
     """Average with the mirror image, so that left and right eyes are treated alike."""
-    mirrored = logits_of(image[:, ::-1].copy())[:, ::-1] * np.float32([1, 1, 1, 1, 1, -1])
+    mirrored = logits_of(image[:, ::-1].copy())[:, ::-1] * np.array([1, 1, 1, 1, 1, -1], np.float32)
     return (logits_of(image) + mirrored) / 2
 
 

@@ -22,7 +22,7 @@ def find_field(rgb: np.ndarray) -> np.ndarray:
     size = (max(8, round(small.shape[1] * shrink)), max(8, round(small.shape[0] * shrink)))
     small = cv2.resize(small, size, interpolation=cv2.INTER_AREA)
 
-    lit = _unlike_border(small).astype(np.uint8)
+    lit: np.ndarray = _unlike_border(small).astype(np.uint8)
     lit = cv2.morphologyEx(
         lit, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
     )

@@ -48,7 +48,7 @@ def load_imagenet(encoder: ResNetEncoder) -> None:
 
     state = load_file(hf_hub_download(IMAGENET, "model.safetensors"))
     first = state["conv1.weight"]
-    extra = 0.02 * torch.randn(64, encoder.conv1.in_channels - 3, 7, 7)
+    extra = 0.02 * torch.randn_like(encoder.state_dict()["conv1.weight"][:, 3:])
     state["conv1.weight"] = torch.cat([first, extra], dim=1)
     encoder.load_state_dict({key: state[key] for key in encoder.state_dict()})
 
