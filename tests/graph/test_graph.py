@@ -57,7 +57,7 @@ def test_a_faint_stretch_stays_connected_where_one_threshold_breaks_it():
 
 def test_close_vessels_stay_apart_where_a_low_threshold_would_merge_them():
     likelihood = strokes(
-        ((60, 103), (240, 103), 9, 110),
+        ((60, 103), (240, 103), 9, 70),
         ((20, 99), (280, 99), 3, 255),
         ((20, 107), (280, 107), 3, 255),
     )
@@ -65,6 +65,12 @@ def test_close_vessels_stay_apart_where_a_low_threshold_would_merge_them():
         np.median(s.points[:, 0]) for s in trace(likelihood, neutral()).segments if s.length > 200
     )
     assert rows == pytest.approx([99, 107], abs=0.6)
+
+
+def test_a_central_light_reflex_does_not_split_a_vessel():
+    likelihood = strokes(((20, 100), (280, 100), 9, 255), ((60, 100), (240, 100), 1, 20))
+    (segment,) = trace(likelihood, neutral()).segments
+    assert segment.width == pytest.approx(11, abs=0.5)
 
 
 def test_a_short_gap_is_bridged_and_a_faint_speck_dropped():

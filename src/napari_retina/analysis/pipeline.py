@@ -119,7 +119,7 @@ def stages(
         likelihood, logit = maps_of_labels(labels, frame)
     elif not close_up and landmarks is not unseen:
         likelihood = networks.vessels(rgb, field)
-        if not photo.colour and _bright_vessels(rgb, field, likelihood, networks):
+        if not (photo.colour or refusal) and _bright_vessels(rgb, field, likelihood, networks):
             refusal = screen.ANGIOGRAM
         if not (
             refusal := refusal

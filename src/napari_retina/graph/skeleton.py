@@ -8,6 +8,8 @@ import numpy as np
 THRESHOLDS = (40, 70, 100, 130, 160, 190, 220)
 """On a likelihood of 0 to 255."""
 VALLEY_DEPTH = 50
+REFLEX = 110
+"""A dip that stays above this is one vessel's central light reflex, not a gap between two."""
 SEAM_LENGTH = 22
 PINHOLE_AREA = 14
 RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
@@ -48,7 +50,7 @@ def thin(mask: np.ndarray) -> np.ndarray:
 def part_valleys(likelihood: np.ndarray) -> np.ndarray:
     """Zero the dips between close vessels, which a low threshold would fill."""
     dip = cv2.morphologyEx(likelihood, cv2.MORPH_BLACKHAT, _BLOCK)
-    return likelihood * (dip < VALLEY_DEPTH)
+    return likelihood * ((dip < VALLEY_DEPTH) | (likelihood > REFLEX))
 
 
 def part_kinds(likelihood: np.ndarray, artery_logit: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ FEWEST, MOST = 3, 6
 DRAWS = 600
 WIDTH_NOISE_PX, WIDTH_NOISE_SHARE = 0.3, 0.05
 """The SD of one vessel's width about an expert's: pixels of the frame, and a share of it."""
-RATIO_NOISE = 0.06
+RATIO_NOISE = 0.064
 """The SD, as a share, of errors that move all arteries or all veins together."""
 
 
