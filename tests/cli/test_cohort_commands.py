@@ -78,7 +78,7 @@ def test_a_calibration_is_applied_without_analysing_again(study, tmp_path, monke
     home, _ = study
     out = Output(shutil.copytree(home / "out", tmp_path / "out"))
     refused = command("calibrate", out.folder)
-    assert (refused.exit_code, "2 unswollen discs are too few" in refused.stdout) == (1, True)
+    assert (refused.exit_code, "too few unswollen discs (2)" in refused.stdout) == (1, True)
     assert command("calibrate", out.results, "--min-discs", 1).exit_code == 0
 
     calibration = out.folder / "calibration.csv"

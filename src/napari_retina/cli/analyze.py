@@ -111,7 +111,8 @@ def _report(summary: "Summary") -> None:
         f"{counts['ok']} ok, {counts['ungradable']} ungradable, {counts['error']} failed"
         + (f" ({earlier} finished earlier)." if earlier else ".")
     )
-    say(f"Results: {summary.table}")
+    why = ", whose reason column says why a row is ungradable" if counts["ungradable"] else ""
+    say(f"Results: {summary.table}{why}")
     if summary.table.name != "results.csv":
         raise typer.Exit(options.REFUSED)
     if counts["error"]:

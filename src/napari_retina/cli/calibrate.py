@@ -45,7 +45,7 @@ def calibrate(
         for row in cameras.head(20).itertuples():
             camera = f"{row.camera} {row.photo_width_px} × {row.photo_height_px}".strip()
             if not row.pixel_size_um > 0:
-                say(f"{camera}: {row.discs} unswollen discs are too few; it takes {min_discs}.")
+                say(f"{camera}: too few unswollen discs ({row.discs}); it takes {min_discs}.")
                 continue
             interval = f" (95%: {row.low_um:.2f} to {row.high_um:.2f})" if row.low_um > 0 else ""
             say(f"{camera}: {row.pixel_size_um:.4g} µm a pixel{interval}, from {row.discs} discs.")

@@ -29,7 +29,8 @@ def train(
         int, Option(min=0, help="Stop after this many checks with no gain; 0 never does.")
     ] = 5,
     stochastic_weights: Annotated[
-        bool, Option(help="Draw the artery and vein class weights anew for each batch.")
+        bool,
+        Option("--stochastic", help="Draw the artery and vein class weights anew for each batch."),
     ] = False,
     seed: int = 0,
     device: options.Device = None,

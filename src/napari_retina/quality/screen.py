@@ -10,7 +10,9 @@ SMALLEST = 64
 """A field narrower than this many pixels shows nothing that can be measured."""
 WIDE_FIELD_DISC = 0.06
 """The disc is about 0.14 of a 45° field, 0.10 of a 60° one and under 0.05 of a 200° one."""
-ANGIOGRAM = "This is not a colour fundus photograph: its vessels are bright, as in an angiogram or OCT."
+ANGIOGRAM = (
+    "This is not a colour fundus photograph: its vessels are bright, as in an angiogram or OCT."
+)
 
 
 def blank(rgb: np.ndarray, frame: Frame) -> str | None:

@@ -24,7 +24,7 @@ class Cache:
         self.folder = folder
         self._log, self._lock = Logbook(folder / "looks"), threading.Lock()
         self.looks = {look["name"]: look for look in self._log.news()}
-        """Each photograph's `sha256`, `signature` and `pixels`, once it has been looked at."""
+        """Each photograph's `sha256`, `signature`, `pixels` and `bytes`, once looked at."""
 
     def path(self, name: str, suffix: str) -> Path:
         key = digest([name])
@@ -58,6 +58,7 @@ class Cache:
             rgb = Frame(photo.rgb.shape[:2], find_field(photo.rgb)).take(photo.rgb)
             look |= {"sha256": photo.sha256, "signature": signature(rgb)}
             look["pixels"] = photo.rgb[..., 0].size
+            look["bytes"] = path.stat().st_size
             (picture := Image.fromarray(rgb)).thumbnail((THUMBNAIL, THUMBNAIL))
             with replacing(self._new(name, ".jpg")) as file:
                 picture.save(file, "JPEG", quality=85)

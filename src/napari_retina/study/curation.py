@@ -125,7 +125,9 @@ class Study:
         known = zip(looks, roster["sha256"], strict=True)
         hashes = [look.get("sha256", analysed) for look, analysed in known]
         signatures = [look.get("signature", "") for look in looks]
-        first = duplicates.originals(hashes, signatures, [look.get("pixels", 0) for look in looks])
+        # Of two copies with as many pixels, the larger file has lost less.
+        sizes = [look.get("pixels", 0) * 2**32 + look.get("bytes", 0) for look in looks]
+        first = duplicates.originals(hashes, signatures, sizes)
         roster["duplicate_of"][:] = np.where(
             first != np.arange(len(first)), roster["file"][first], ""
         )

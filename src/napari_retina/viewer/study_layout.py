@@ -36,3 +36,5 @@ def make_room(viewer: Any, study: QWidget) -> None:
         front.show()
         front.raise_()
     main.resizeDocks([dock, correct], [STUDY_WIDTH, WIDTH], Qt.Orientation.Horizontal)
+    analyse = viewer.window.add_plugin_dock_widget(PLUGIN, "Analyse")[0]
+    main.resizeDocks([analyse, correct], [1, main.height()], Qt.Orientation.Vertical)

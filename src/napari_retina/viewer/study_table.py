@@ -39,7 +39,10 @@ def state(roster: Roster, name: str, hide_finding: bool) -> str:
     first = MARKS.get(verdict, verdict) or {"ok": "to review"}.get(status, status)
     flags = {"attention": "attention!"} | ({} if hide_finding else {"swelling": "swelling"})
     flags |= {"duplicate_of": "duplicate", "edits": "edited"}
-    return "\n".join([first, *[word for key, word in flags.items() if roster.get(name, key)][:1]])
+    words = [word for key, word in flags.items() if roster.get(name, key)]
+    if verdict and status == "ungradable":
+        words.append(status)
+    return "\n".join([first, *words[:1]])
 
 
 class Rows(QAbstractTableModel):

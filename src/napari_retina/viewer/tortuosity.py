@@ -88,7 +88,7 @@ class Histogram(QWidget):
                 painter.fillRect(x, floor + 3, 1, 10, QColor.fromRgbF(*rgba))
             axis = QRectF(0, floor + 14, width, line)
             painter.drawText(axis, flags.AlignLeft, "0 straight")
-            painter.drawText(axis, flags.AlignHCenter, "0.5")
+            painter.drawText(axis, flags.AlignHCenter, "colour scale")
             painter.drawText(axis, flags.AlignRight, "most tortuous 1")
 
 
