@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from drawn import ARTERY, VEIN, Eye, true_avr
 from edited import ARTERIES, VEINS, at, eight_spokes, spoke_at, xy
+from scipy import ndimage
 
 import napari_retina as nr
 from napari_retina.analysis.edit_log import EditError
@@ -87,7 +88,8 @@ def test_joining_across_a_gap_brings_a_vessel_into_the_avr():
     joined = broken.join(*(broken.segment_at(*at(eye, 0, radius)) for radius in (2, 0.8)))
     assert len(joined.segments) == 8
     assert joined.measurements["avr"] == pytest.approx(true_avr(ARTERIES, VEINS), abs=0.02)
-    assert joined.artery_vein[tuple(np.rint(eye.at(1.25, 7)).astype(int))] == ARTERY
+    pieces = (ndimage.label(r.artery_vein == ARTERY, np.ones((3, 3)))[1] for r in (broken, joined))
+    assert tuple(pieces) == (5, 4)
 
 
 def test_joining_a_branch_to_the_side_of_a_trunk_makes_a_fork():

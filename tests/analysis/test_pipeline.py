@@ -12,6 +12,7 @@ from PIL import Image
 import napari_retina as nr
 from napari_retina.analysis import pipeline
 from napari_retina.analysis.inputs import Overrides
+from napari_retina.evaluation.masks import dice
 from napari_retina.networks.run import Networks
 
 SAMPLE = skimage.data.retina()
@@ -139,7 +140,10 @@ def test_a_field_without_the_disc_says_so():
 def test_a_red_free_photograph_gets_what_needs_no_colour(sample):
     result = nr.analyze(SAMPLE[..., 1])
     assert "without colour" in result.reasons["avr"] == result.reasons["tortuosity_vein"]
-    assert result.measurements["density"] == pytest.approx(sample.measurements["density"], rel=0.15)
+    assert dice(result.vessel_mask, sample.vessel_mask) > 0.8
+    assert result.measurements["tortuosity"] == pytest.approx(
+        sample.measurements["tortuosity"], rel=0.3
+    )
     assert set(result.segments.kind) == {"uncertain"}
 
 

@@ -22,6 +22,11 @@ def test_the_field_is_found_in_any_border(border):
     assert extent(photograph(border)) == pytest.approx([20, 170, 580, 730], abs=3)
 
 
+def test_a_grey_border_inside_a_black_one_is_not_field():
+    scanned = np.pad(photograph(border=25), [(40, 40), (40, 40), (0, 0)])
+    assert extent(scanned) == pytest.approx([60, 210, 620, 770], abs=3)
+
+
 def test_a_burnt_in_date_is_not_field():
     rgb = cv2.putText(photograph(), "2026-03-14", (5, 585), 0, 1.5, (255, 255, 255), 4)
     assert extent(rgb) == pytest.approx([20, 170, 580, 730], abs=3)

@@ -42,8 +42,10 @@ class Canvas:
     @cached_property
     def _lit(self) -> np.ndarray:
         if self.given is not None:
-            added = self.territory.lines * (self.likelihood == 0)
-            return (self.given > 0) | (self.frame.put(added) > 127)
+            # Only where a centreline crosses a gap, so that the user's mask is otherwise as given.
+            gaps = ((self.territory.lines > 127) & (self.likelihood == 0)).view(np.uint8)
+            added = self.territory.lines * cv2.dilate(gaps, np.ones((7, 7), np.uint8))
+            return (self.given > 0) | (self.frame.put(added) > 50)
         traced = np.maximum(self.likelihood, cv2.convertScaleAbs(self.territory.lines, alpha=0.8))
         return self.frame.put(traced) > mask_threshold(self.frame.scale)
 

@@ -5,6 +5,8 @@ import numpy as np
 
 THUMBNAIL = 512
 """Longest side, in pixels, at which the field is looked for."""
+OBLONG = 0.93
+"""A round field, even one cut at top and bottom, fills less than this share of its box."""
 
 
 def find_field(rgb: np.ndarray) -> np.ndarray:
@@ -22,16 +24,14 @@ def find_field(rgb: np.ndarray) -> np.ndarray:
     size = (max(8, round(small.shape[1] * shrink)), max(8, round(small.shape[0] * shrink)))
     small = cv2.resize(small, size, interpolation=cv2.INTER_AREA)
 
-    lit: np.ndarray = _unlike_border(small).astype(np.uint8)
-    lit = cv2.morphologyEx(
-        lit, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
-    )
-    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if not contours:
+    if (hull := _lit_hull(small)) is None:
         return whole
-    hull = cv2.convexHull(max(contours, key=cv2.contourArea))
-    if cv2.contourArea(hull) < 0.02 * lit.size or lit.all():
-        return whole
+    left, top, across, down = cv2.boundingRect(hull)
+    if cv2.contourArea(hull) > OBLONG * across * down and min(across, down) > 32:
+        # A scanned slide has a second, lighter border inside the scanner's black one.
+        inner = _lit_hull(small[top + 4 : top + down - 4, left + 4 : left + across - 4])
+        if inner is not None and cv2.contourArea(inner) < OBLONG * cv2.contourArea(hull):
+            hull = inner + np.array([left + 4, top + 4])
     return (hull[:, 0, ::-1] + 0.5) * (height / size[1], width / size[0]) - 0.5
 
 
@@ -39,6 +39,17 @@ def picture_outline(shape: tuple[int, ...]) -> np.ndarray:
     """Return the outline of a whole picture, as (4, 2) rows and columns."""
     bottom, right = shape[0] - 1.0, shape[1] - 1.0
     return np.array([[0.0, 0.0], [0.0, right], [bottom, right], [bottom, 0.0]])
+
+
+def _lit_hull(rgb: np.ndarray) -> np.ndarray | None:
+    """Return the largest lit region's OpenCV hull, or None if it is everything or nothing."""
+    kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+    lit = cv2.morphologyEx(_unlike_border(rgb).astype(np.uint8), cv2.MORPH_OPEN, kernel)
+    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not contours or lit.all():
+        return None
+    hull = cv2.convexHull(max(contours, key=cv2.contourArea))
+    return hull if cv2.contourArea(hull) >= 0.02 * lit.size else None
 
 
 def _unlike_border(rgb: np.ndarray) -> np.ndarray:

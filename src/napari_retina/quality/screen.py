@@ -36,7 +36,5 @@ def foreign(landmarks: Landmarks) -> str | None:
 
 def too_wide(disc: Disc | None) -> str | None:
     if disc and disc.diameter < WIDE_FIELD_DISC * FRAME_SIZE:
-        return (
-            "The disc is too small for the field, as in an ultra-wide-field image, to be measured."
-        )
+        return "No disc of the usual size was found: the picture is poor, or ultra-wide-field."
     return None
