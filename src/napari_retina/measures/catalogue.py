@@ -78,7 +78,7 @@ SINGLE = _grouped(
         Measure(
             "centring", "", 'Whether the "disc" or the "macula" is nearer the middle', type=str
         ),
-        Measure("eye", "", '"left" or "right"', type=str),
+        Measure("eye", "", 'Which eye: "left" or "right"', type=str),
         Measure("pixel_size_um", "µm a pixel", "The scale behind every µm value"),
         Measure("scale_source", "", "Where the pixel size came from", type=str),
     ],
