@@ -19,7 +19,7 @@ from napari_retina.networks.landmarks import Landmarks
 from napari_retina.networks.run import Networks
 from napari_retina.papilledema.finding import Finding, assess, is_close_up
 from napari_retina.photo.disc import Disc
-from napari_retina.photo.field import find_field, picture_outline
+from napari_retina.photo.field import picture_outline
 from napari_retina.photo.frame import Frame, inside
 from napari_retina.photo.layer import unwrap
 from napari_retina.photo.read import Photo, read_photo
@@ -211,7 +211,7 @@ def _given(mask: Any, photo: Photo, name: str) -> np.ndarray | None:
 def _frame(photo: Photo, masks: list[np.ndarray]) -> Frame:
     """Frame the field, or the whole picture if the user's masks reach outside the field."""
     shape = photo.rgb.shape[:2]
-    frame = Frame(shape, find_field(photo.rgb))
+    frame = Frame.of(photo.rgb)
     for mask in masks:
         marked = frame.to_frame(np.argwhere(mask[::4, ::4]) * 4)
         if len(marked) and inside(frame.field, marked).mean() < 0.97:

@@ -4,7 +4,9 @@ import numpy as np
 from scipy import spatial
 from skimage.morphology import skeletonize
 
-ARTERY, VEIN, CROSSING = 1, 2, 3
+from napari_retina.graph.model import LABELS
+
+ARTERY, VEIN, CROSSING = LABELS["artery"], LABELS["vein"], LABELS["crossing"]
 
 
 def dice(truth: np.ndarray, found: np.ndarray) -> float:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import safetensors.torch
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import nn
 
+from napari_retina.atomic import replacing
 from napari_retina.networks.unet import UNet, build
 
 PACKAGED = Path(__file__).parent / "weights"
@@ -30,6 +32,9 @@ def save(network: nn.Module, path: Path) -> None:
         key: (value.to(torch.float16) if value.ndim == 4 else value).cpu().contiguous()
         for key, value in network.state_dict().items()
     }
-    partial = path.with_suffix(".partial")
-    save_file(state, partial)
-    partial.replace(path)
+    write(state, path)
+
+
+def write(tensors: dict[str, torch.Tensor], path: Path) -> None:
+    with replacing(path) as file:
+        file.write(safetensors.torch.save(tensors))

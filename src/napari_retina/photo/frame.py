@@ -6,6 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from napari_retina.photo.field import find_field
+
 FRAME_SIZE = 1024
 """The field's longest side in the working frame, in pixels."""
 
@@ -17,6 +19,11 @@ class Frame:
     photo_shape: tuple[int, int]
     outline: np.ndarray
     """The field's convex outline in the photograph, (n, 2)."""
+
+    @classmethod
+    def of(cls, rgb: np.ndarray) -> "Frame":
+        """Frame a photograph's field of view."""
+        return cls(rgb.shape[:2], find_field(rgb))
 
     @cached_property
     def box(self) -> tuple[slice, slice]:

@@ -9,7 +9,6 @@ from typing import Any
 from PIL import Image
 
 from napari_retina.atomic import replacing
-from napari_retina.photo.field import find_field
 from napari_retina.photo.frame import Frame
 from napari_retina.photo.read import UnreadablePhoto, read_photo
 from napari_retina.study.duplicates import signature
@@ -55,7 +54,7 @@ class Cache:
         look: dict[str, Any] = {"name": name, "stamp": stamp, "sha256": "", "signature": ""}
         with contextlib.suppress(UnreadablePhoto):
             photo = read_photo(path)
-            rgb = Frame(photo.rgb.shape[:2], find_field(photo.rgb)).take(photo.rgb)
+            rgb = Frame.of(photo.rgb).take(photo.rgb)
             look |= {"sha256": photo.sha256, "signature": signature(rgb)}
             look["pixels"] = photo.rgb[..., 0].size
             look["bytes"] = path.stat().st_size

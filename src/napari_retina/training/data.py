@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_retina.photo.field import find_field
 from napari_retina.photo.frame import Frame
 from napari_retina.photo.labels import read_labels
 from napari_retina.photo.read import read_photo
@@ -30,7 +29,7 @@ class Example:
     def framed(self) -> tuple[Frame, np.ndarray]:
         """Read the photograph into its working frame."""
         rgb = read_photo(self.root / self["image"]).rgb
-        frame = Frame(rgb.shape[:2], find_field(rgb))
+        frame = Frame.of(rgb)
         return frame, frame.take(rgb)
 
     def labels(self, column: str, frame: Frame) -> np.ndarray:

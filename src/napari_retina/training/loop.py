@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from numpy.random import Generator
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor
 
 from napari_retina.networks import store
@@ -118,9 +118,7 @@ def fit(
             best, stale = score, 0
             store.save(average, out)
         state = {key: value.cpu().contiguous() for key, value in both.state_dict().items()}
-        partial = out.with_suffix(".partial")
-        save_file(state | {"progress": torch.tensor([step, best, stale])}, partial)
-        partial.replace(checkpoint)
+        store.write(state | {"progress": torch.tensor([step, best, stale])}, checkpoint)
         judged = f", validation {score:.4f}" if np.isfinite(score) else ""
         report(f"Step {step} of {schedule.steps}: loss {np.mean(losses):.4f}{judged}")
         losses.clear()

@@ -13,6 +13,7 @@ from skimage.morphology import skeletonize
 from torch import Tensor
 from torch.nn import functional
 
+from napari_retina.graph.model import LABELS
 from napari_retina.networks import inputs
 from napari_retina.networks.run import Networks, as_batch
 from napari_retina.networks.unet import UNet
@@ -20,7 +21,7 @@ from napari_retina.photo.frame import resize
 from napari_retina.training.augment import another_camera, cut, random_view
 from napari_retina.training.data import Example
 
-ARTERY, VEIN, CROSSING = 1, 2, 3
+ARTERY, VEIN, CROSSING = LABELS["artery"], LABELS["vein"], LABELS["crossing"]
 
 
 @dataclass

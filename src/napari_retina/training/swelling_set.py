@@ -10,7 +10,6 @@ from napari_retina.networks.landmarks import Landmarks
 from napari_retina.networks.run import Networks
 from napari_retina.papilledema.finding import NO_DISC, first_disc, is_close_up, temporal_side
 from napari_retina.papilledema.locate import candidate_discs
-from napari_retina.photo.field import find_field
 from napari_retina.photo.frame import Frame
 from napari_retina.photo.read import UnreadablePhoto, read_photo
 from napari_retina.training.swelling_labels import NORMAL, SWOLLEN, Case
@@ -55,7 +54,7 @@ def has_enough(cases: Sequence[Case], state: str) -> bool:
 
 def framed(rgb: np.ndarray, networks: Networks) -> tuple[np.ndarray, np.ndarray, Landmarks]:
     """Return a photograph's working frame, field and landmarks."""
-    frame = Frame(rgb.shape[:2], find_field(rgb))
+    frame = Frame.of(rgb)
     rgb = frame.take(rgb)
     return rgb, frame.field, networks.landmarks(rgb, frame.field)
 
