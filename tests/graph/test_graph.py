@@ -7,10 +7,10 @@ from drawn import ARTERY, VEIN, Eye
 from scipy import ndimage
 from skimage import morphology
 
-from napari_retina.graph import skeleton
 from napari_retina.graph.build import build, trace
 from napari_retina.graph.labels import label
 from napari_retina.photo.disc import Disc
+from napari_retina.photo.thinning import thin
 
 SHAPE = (200, 300)
 DISC = Disc(np.array([100.0, 0.0]), 30.0)
@@ -31,7 +31,7 @@ def neutral():
 @pytest.mark.parametrize("seed", range(5))
 def test_thinning_agrees_with_scikit_image(seed):
     blobs = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(90, 90)), 3) > 0
-    assert np.array_equal(skeleton.thin(blobs), morphology.thin(blobs))
+    assert np.array_equal(thin(blobs), morphology.thin(blobs))
 
 
 @pytest.mark.parametrize("width", [2.5, 4.3, 7.7, 15.2])

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from napari_retina.graph import matching
+from napari_retina.graph.lines import resample
 from napari_retina.graph.model import Segment, VesselGraph
-from napari_retina.graph.widths import resample
 from napari_retina.photo.frame import Frame
 
 SPACING = 3

@@ -9,7 +9,7 @@ import numpy as np
 from napari_retina.analysis import anchors, replay
 from napari_retina.analysis.edit_log import REMEASURE, Edit, EditError
 from napari_retina.analysis.painting import Paint
-from napari_retina.graph import surgery, tracing, widths
+from napari_retina.graph import lines, surgery, tracing, widths
 from napari_retina.graph.model import KINDS, LABELS, Segment
 from napari_retina.papilledema.record import Finding
 from napari_retina.photo.frame import FRAME_SIZE, inside
@@ -50,7 +50,7 @@ class Editing:
     def edges(self, segment: int) -> np.ndarray:
         """Return a segment's two measured edges, (2, n, 2) rows and columns."""
         chosen = self._segment(segment)
-        across = widths.normals(chosen.points) * chosen.widths[:, None] / 2
+        across = lines.normals(chosen.points) * chosen.widths[:, None] / 2
         return self._result.frame.to_photo(chosen.points + np.stack([across, -across]))
 
     def relabel(self, segment: int, kind: str, beyond: bool = False) -> "Analysis":
@@ -103,8 +103,8 @@ class Editing:
             spots = (surgery.nearest(vessel, end) for end in ends)
             if all(spot and spot.distance <= spot.segment.width / 2 + 2 for spot in spots):
                 raise EditError(TRACED)
-        lines = [anchors.to_xy(p, result.frame) for p in tracing.missing(result.vessels, path)]
-        traced = self._edit("trace", lines=lines, kind=None if kind is None else _kind(kind))
+        parts = [anchors.to_xy(p, result.frame) for p in tracing.missing(result.vessels, path)]
+        traced = self._edit("trace", lines=parts, kind=None if kind is None else _kind(kind))
         if len(traced.vessels.segments) == len(result.vessels.segments):
             raise EditError(TRACED)
         return traced
@@ -203,8 +203,7 @@ class Editing:
         own, theirs = result.placed_disc, other.placed_disc
         if not (result.unjudged and own and theirs) or result.source.sha256 != other.source.sha256:
             return result
-        same = own.diameter == theirs.diameter and (own.centre == theirs.centre).all()
-        return result.remeasured().changed(finding=other.finding) if same else result
+        return result.remeasured().changed(finding=other.finding) if own.equals(theirs) else result
 
     def _edit(self, action: str, **details: Any) -> "Analysis":
         return replay.apply(self._result, Edit(action, details, self._result.source.sha256))

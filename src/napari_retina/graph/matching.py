@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from napari_retina.graph.lines import normals
 from napari_retina.graph.model import Segment, VesselGraph
-from napari_retina.graph.widths import normals
 
 PARALLEL = 0.75
 """The least cosine between two centrelines of one vessel."""

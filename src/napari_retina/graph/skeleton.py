@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from napari_retina.photo.thinning import thin
+
 THRESHOLDS = (40, 70, 100, 130, 160, 190, 220)
 """On a likelihood of 0 to 255."""
 VALLEY_DEPTH = 50
@@ -12,39 +14,8 @@ REFLEX = 110
 """A dip that stays above this is one vessel's central light reflex, not a gap between two."""
 SEAM_LENGTH = 22
 PINHOLE_AREA = 14
-RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _BLOCK = np.ones((5, 5), np.uint8)
-
-
-def _removable(side: int) -> np.ndarray:
-    """Guo and Hall's (1989) test, for each of the 256 neighbourhoods."""
-    x = [(np.arange(256) >> bit % 8 & 1).astype(bool) for bit in range(13)]
-    runs = sum(~x[i] & (x[i + 1] | x[i + 2]) for i in (0, 2, 4, 6))
-    pairs = np.min([sum(x[i] | x[i + 1] for i in range(first, 8, 2)) for first in (0, 1)], axis=0)
-    facing = (x[side + 1] | x[side + 2] | ~x[side + 7]) & x[side]
-    return (runs == 1) & (pairs >= 2) & (pairs <= 3) & ~facing
-
-
-_REMOVABLE = (_removable(0), _removable(4))
-
-
-def thin(mask: np.ndarray) -> np.ndarray:
-    """Thin a mask to lines one pixel wide. Visits only lit pixels, a tenth of a fundus."""
-    padded = np.pad(mask.astype(np.uint8), 1)
-    flat, offsets = padded.ravel(), [row * padded.shape[1] + column for row, column in RING]
-    lit = np.flatnonzero(flat.view(bool))
-    while True:
-        before = len(lit)
-        for removable in _REMOVABLE:
-            code = flat.take(lit + offsets[0])
-            for bit in range(1, 8):
-                code |= flat.take(lit + offsets[bit]) << bit
-            gone = removable.take(code)
-            flat[lit[gone]] = 0
-            lit = lit[~gone]
-        if len(lit) == before:
-            return padded[1:-1, 1:-1].view(bool)
 
 
 def part_valleys(likelihood: np.ndarray) -> np.ndarray:

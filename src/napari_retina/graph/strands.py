@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from napari_retina.graph.skeleton import RING
+from napari_retina.photo.thinning import RING
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from napari_retina.graph.lines import resample
 from napari_retina.graph.model import ARTERY, UNCERTAIN, VEIN, Segment, VesselGraph
-from napari_retina.graph.widths import resample
 
 STUB = 4
 """A cut leaves no piece of fewer points than this."""

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from skimage.graph import route_through_array
 
-from napari_retina.graph import labels, matching, surgery, widths
+from napari_retina.graph import edges, labels, matching, surgery, widths
+from napari_retina.graph.lines import resample, smooth
 from napari_retina.graph.model import UNCERTAIN, Segment, VesselGraph
 from napari_retina.photo.frame import inside
 
@@ -62,7 +63,7 @@ class Scene:
         cells = np.clip(np.rint((ends - low + 0.5) / step - 0.5), 0, np.array(ease.shape) - 1)
         path, _ = route_through_array(1 / ease**2, *cells.astype(int))
         inner = (np.array(path)[1:-1] + 0.5) * step - 0.5 + low
-        return widths.resample(widths.smooth(widths.resample(np.vstack([start, inner, end])), 2))
+        return resample(smooth(resample(np.vstack([start, inner, end])), 2))
 
     def measure(self, graph: VesselGraph, line: np.ndarray) -> Segment | None:
         """Return a line as a segment between its vessel's edges, or None if it shows none."""
@@ -76,6 +77,8 @@ class Scene:
                 return None
             seen = 255 * (self.darkness / contrast - _HALO) / (1 - _HALO)
         (shape,) = widths.measure([line], seen, self.artery_logit, crowded)
+        if seen is self.likelihood and self.green is not None:
+            (shape,) = edges.refine([shape], self.green)
         return Segment(0, 0, 0, *shape)
 
 

@@ -1,40 +1,24 @@
 """Centre rough paths between their vessel's edges, and measure widths to a fraction of a pixel."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+
+from napari_retina.graph.lines import bell, normals, resample, smooth
 
 REACH = 20
 """How far to each side an edge is looked for, in pixels."""
 _OFFSETS = np.arange(-REACH, REACH + 1, dtype=np.float32)
 
 
-def resample(points: np.ndarray) -> np.ndarray:
-    """Space a polyline's points evenly, about a pixel apart."""
-    along = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
-    even = np.linspace(0, along[-1], max(2, round(along[-1]) + 1))
-    return np.column_stack(
-        [np.interp(even, along, points[:, 0]), np.interp(even, along, points[:, 1])]
-    )
+class Shape(NamedTuple):
+    """A measured vessel, as `Segment` holds it."""
 
-
-def smooth(points: np.ndarray, sigma: float) -> np.ndarray:
-    """Smooth a polyline without moving its ends."""
-    margin = min(int(3 * sigma) + 1, len(points) - 1)
-    before, after = (
-        2 * points[0] - points[margin:0:-1],
-        2 * points[-1] - points[-2 : -margin - 2 : -1],
-    )
-    padded = np.concatenate([before, points, after])
-    return gaussian_filter1d(padded, min(sigma, margin / 2), axis=0, radius=margin)[margin:-margin]
-
-
-def normals(points: np.ndarray) -> np.ndarray:
-    """Return the unit vector across a smooth polyline at each point."""
-    along = np.gradient(points, axis=0)
-    return along[:, ::-1] * (1, -1) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+    points: np.ndarray
+    widths: np.ndarray
+    clear: np.ndarray
 
 
 def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -54,7 +38,7 @@ def measure(
     likelihood: np.ndarray,
     artery_logit: np.ndarray,
     crowded: np.ndarray | None = None,
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+) -> list[Shape]:
     """Return each path's centred points, their widths, and which of them are clear.
 
     An edge is where the likelihood across the vessel falls to half its peak, or where the other
@@ -62,7 +46,7 @@ def measure(
     """
     if not paths:
         return []
-    paths = [resample(smooth(resample(path.astype(float)), 2.5)) for path in paths]
+    paths = [resample(smooth(resample(path), 2.5)) for path in paths]
     across = [normals(path) for path in paths]
     points, normal = np.concatenate(paths), np.concatenate(across)
     rows, columns = (
@@ -98,15 +82,17 @@ def _edge(profile: np.ndarray, level: np.ndarray) -> np.ndarray:
 
 def _settle(
     path: np.ndarray, across: np.ndarray, left: np.ndarray, right: np.ndarray, clear: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> Shape:
     """Drop the profiles that ran into something else, and interpolate over them."""
     widths, steps = (left + right).astype(float), np.arange(len(path))
     if clear.sum() < 3:
         seen = np.sort(widths[np.isfinite(widths)])
-        return path, np.full(len(path), seen[len(seen) // 4] if len(seen) else 1.0), clear & False
+        width = seen[len(seen) // 4] if len(seen) else 1.0
+        return Shape(path, np.full(len(path), width), clear & False)
     usual = np.sort(widths[clear])[clear.sum() // 2]
     clear = clear & (widths < 1.5 * usual + 1.5)
     shift = np.interp(steps, steps[clear], ((right - left) / 2)[clear])
     shift *= np.minimum(1, np.minimum(steps, steps[::-1]) / 4)
-    widths = gaussian_filter1d(np.interp(steps, steps[clear], widths[clear]), 1.5, mode="nearest")
-    return smooth(path + shift[:, None] * across, 1.5), widths, clear
+    widths = np.interp(np.arange(-6, len(path) + 6), steps[clear], widths[clear])
+    widths = np.correlate(widths, bell(1.5, 6))
+    return Shape(smooth(path + shift[:, None] * across, 1.5), widths, clear)

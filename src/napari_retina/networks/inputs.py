@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from skimage.morphology import skeletonize
 
 from napari_retina.photo.frame import FRAME_SIZE, resize
+from napari_retina.photo.thinning import thin
 
 DISC_VIEW = 256
 """The field's size, in pixels, when the disc network looks at all of it."""
@@ -46,7 +46,7 @@ def halve(image: np.ndarray) -> np.ndarray:
 
 def vessel_hints(likelihood: np.ndarray) -> np.ndarray:
     """Halve a uint8 likelihood and stack it with the mask of its centreline nodes."""
-    nodes = skeletonize(likelihood > 100).astype(np.uint8) * 255
+    nodes = thin(likelihood > 100).astype(np.uint8) * 255
     return np.dstack([halve(likelihood), cv2.multiply(halve(nodes), 2)])
 
 

@@ -24,6 +24,9 @@ class Disc:
         centre = np.array([moments["m01"], moments["m10"]]) / moments["m00"]
         return cls(centre, 2 * float(np.sqrt(moments["m00"] / np.pi)))
 
+    def equals(self, other: "Disc") -> bool:
+        return self.diameter == other.diameter and np.array_equal(self.centre, other.centre)
+
     def radii(self, points: np.ndarray) -> np.ndarray:
         """Return each (row, column) point's distance from the centre, in diameters."""
         rows, columns = np.asarray(points).T

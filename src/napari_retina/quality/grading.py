@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from napari_retina.graph.skeleton import thin
 from napari_retina.photo.frame import FRAME_SIZE
+from napari_retina.photo.thinning import thin
 
 CLEAR = 170
 """A vessel is clearly seen from this likelihood, of 255."""
