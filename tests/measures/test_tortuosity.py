@@ -47,6 +47,14 @@ def test_every_method_on_circular_arcs(step):
     assert nr.tortuosity(points, "curvature") == pytest.approx(1 / radius, rel=0.08)
 
 
+def test_gentle_waves_are_measured_from_points_clicked_far_apart():
+    count, radius, sweep = 6, 1200, 0.14
+    excess = count * (sweep / 2 / np.sin(sweep / 2) - 1)
+    points = np.rint(turned(arcs(count, radius, sweep, step=34), 25))
+    expected = (count - 1) / count * excess / (count * radius * sweep)
+    assert nr.tortuosity(points) == pytest.approx(expected, rel=0.2)
+
+
 def test_one_bend_is_not_tortuous():
     assert nr.tortuosity(arcs(1, 100, 2.0)) == 0
 

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
-from napari_retina.graph.widths import resample, smooth
+from napari_retina.graph.lines import resample, smooth
 
 SIGMA = 4.5
 """Smoothing, in pixels: it removes the pixel staircase and keeps waves longer than 40 pixels."""
 HYSTERESIS = 0.17
 """A bend counts once the direction has swung back by this many radians."""
+SPARSE_SIGMA = 0.35
+"""Points that lie far apart are smoothed by this share of their spacing instead."""
 SHORTEST = 23
 """Shorter centrelines get no tortuosity: the paper's 20 nodes at 896 pixels, in our frame."""
 FULL_SCALE = 0.4
@@ -32,7 +34,7 @@ class Curve:
     """The change of direction at each point, in radians."""
 
     @classmethod
-    def through(cls, points: np.ndarray) -> "Curve":
+    def through(cls, points: np.ndarray, hysteresis: float = HYSTERESIS) -> "Curve":
         """Smooth a dense centreline. Smoothing the remainder again keeps long waves whole."""
         rough = resample(points)
         once = smooth(rough, SIGMA)
@@ -40,7 +42,7 @@ class Curve:
         steps = np.diff(points[:, 0] + 1j * points[:, 1])
         turning = np.concatenate([[0], np.angle(steps[1:] * steps[:-1].conj()), [0]])
         inflections = np.zeros(len(points), bool)
-        inflections[_inflections(turning.cumsum())] = True
+        inflections[_inflections(turning.cumsum(), hysteresis)] = True
         return cls(points, inflections, turning)
 
     @cached_property
@@ -50,17 +52,17 @@ class Curve:
         return {method: float(runs[method][0]) for method in METHODS}
 
 
-def _inflections(heading: np.ndarray) -> list[int]:
+def _inflections(heading: np.ndarray, hysteresis: float) -> list[int]:
     """Return the extremes of the heading from which it swings back past the hysteresis."""
     slope = np.sign(np.diff(heading))
     places = [*(np.flatnonzero(slope[1:] != slope[:-1]) + 1).tolist(), len(heading) - 1]
     found, sense, low, high = [], 0, (0.0, 0), (0.0, 0)
     for point in zip(heading[places].tolist(), places, strict=True):
         low, high = min(low, point), max(high, point)
-        if sense <= 0 and point[0] - low[0] > HYSTERESIS:
+        if sense <= 0 and point[0] - low[0] > hysteresis:
             found += [low[1]] if sense else []
             sense, high = 1, point
-        elif sense >= 0 and high[0] - point[0] > HYSTERESIS:
+        elif sense >= 0 and high[0] - point[0] > hysteresis:
             found += [high[1]] if sense else []
             sense, low = -1, point
     return found
@@ -123,8 +125,11 @@ def tortuosity(points: ArrayLike, method: str = "grisan") -> float:
     moved = np.concatenate([[True], steps > 1e-9])
     along = np.concatenate([[0], steps.cumsum()])[moved]
     spline = CubicSpline(along, line[moved], bc_type="natural")
-    dense = spline(np.linspace(0, along[-1], int(along[-1]) + 2))
-    return Curve.through(dense).tortuosity[method]
+    shrink = min(1.0, SIGMA / (SPARSE_SIGMA * float(np.median(np.diff(along)))))
+    dense = shrink * spline(np.linspace(0, along[-1], int(shrink * along[-1]) + 2))
+    # The noise in a heading falls as this power of the smoothing, so gentler bends can count.
+    value = Curve.through(dense, HYSTERESIS * shrink**1.5).tortuosity[method]
+    return value if method == "arc_chord" else value * shrink
 
 
 def colour_scale(density: ArrayLike) -> np.ndarray:
