@@ -21,7 +21,7 @@ from napari_retina.graph.model import VesselGraph
 from napari_retina.graph.tracing import Scene
 from napari_retina.measures import avr
 from napari_retina.measures.catalogue import CATALOGUE, HEADLINES
-from napari_retina.measures.ring import RingVessel, ring_vessels
+from napari_retina.measures.ring import Ring, RingVessel
 from napari_retina.measures.sheet import Sheet
 from napari_retina.measures.zones import Zones
 from napari_retina.papilledema.record import Finding
@@ -244,7 +244,16 @@ class Analysis(Editing):
     @cached_property
     def ring(self) -> list[RingVessel]:
         """Every vessel that runs through zone B, the widest first."""
-        return ring_vessels(self.vessels, self.zones, "zone_b") if self.zones else []
+        return Ring(self.vessels, self.zones, "zone_b").vessels(self._circle) if self.zones else []
+
+    @cached_property
+    def _circle(self) -> float:
+        """Where they are counted. It is chosen before any edit, so that none is outvoted."""
+        assert self.zones is not None
+        automatic = self.automatic
+        if self.original and automatic.zones and automatic.zones.disc.equals(self.zones.disc):
+            return automatic._circle
+        return avr.typical_circle(Ring(automatic.vessels, self.zones, "zone_b"))
 
     @cached_property
     def avr_vessels(self) -> list[RingVessel]:

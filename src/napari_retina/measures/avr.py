@@ -7,9 +7,11 @@ import numpy as np
 
 from napari_retina.graph.model import ARTERY, VEIN
 from napari_retina.measures.equivalents import knudtson
-from napari_retina.measures.ring import RingVessel
+from napari_retina.measures.ring import Ring, RingVessel
 
 FEWEST, MOST = 3, 6
+CIRCLES = (1.25, 1.15, 1.35, 1.05, 1.45)
+"""Where zone B's vessels may be counted, in disc diameters. A tie goes to the earlier."""
 DRAWS = 600
 WIDTH_NOISE_PX, WIDTH_NOISE_SHARE = 0.3, 0.05
 """The SD of one vessel's width about an expert's: pixels of the frame, and a share of it."""
@@ -47,6 +49,22 @@ class Calibre:
     @property
     def ratio(self) -> float:
         return self.equivalent(ARTERY) / self.equivalent(VEIN)
+
+
+def typical_circle(zone_b: Ring) -> float:
+    """Return the one of `CIRCLES` whose AVR, CRAE and CRVE are nearest the medians of all.
+
+    Any one circle may pass through a tangle, where vessels are miscounted.
+    """
+    logs = {}
+    for circle in CIRCLES:
+        if (calibre := Calibre.of(zone_b.vessels(circle))).count >= FEWEST:
+            crae, crve = np.log([calibre.equivalent(kind) for kind in (ARTERY, VEIN)])
+            logs[circle] = np.array([crae - crve, crae, crve])
+    if not logs:
+        return CIRCLES[0]
+    median = np.median(list(logs.values()), axis=0)
+    return min(logs, key=lambda circle: round(abs(logs[circle] - median).sum(), 3))
 
 
 def _ratios(widths: np.ndarray, arteries: np.ndarray, veins: np.ndarray) -> np.ndarray:

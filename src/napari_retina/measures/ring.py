@@ -21,7 +21,7 @@ FEWEST_PROFILES = 8
 @dataclass(frozen=True, eq=False)
 class RingVessel:
     segment: Segment
-    """The segment that crosses the ring's middle circle."""
+    """The segment that crosses the circle that it was counted on."""
     place: np.ndarray
     """Where it does."""
     width: float
@@ -29,63 +29,74 @@ class RingVessel:
     """How many clear cross-sections the width rests on."""
 
 
-def ring_vessels(graph: VesselGraph, zones: Zones, ring: str) -> list[RingVessel]:
-    """Return the vessels that run from a ring's inner circle to its outer, the widest first.
+class Ring:
+    """A graph seen from the disc, ready to be counted on any circle inside one ring."""
 
-    A vessel is counted where it crosses the middle circle, so a fork gives its trunk or its
-    branches, never both. One that the field's edge cuts short still counts.
-    """
-    inner, outer = RINGS[ring]
-    middle, slack = (inner + outer) / 2, SLACK * (outer - inner)
-    if not (active := graph.active):
-        return []
-    stops = np.cumsum([len(segment.points) for segment in active])
-    starts = np.concatenate([[0], stops[:-1]])
-    points = np.concatenate([segment.points for segment in active])
-    every = zones.disc.radii(points)
-    radii = {
-        s.id: every[a:b] for s, a, b in zip(active, starts.tolist(), stops.tolist(), strict=True)
-    }
+    def __init__(self, graph: VesselGraph, zones: Zones, ring: str) -> None:
+        self.graph, (self.inner, self.outer) = graph, RINGS[ring]
+        self.middle = (self.inner + self.outer) / 2
+        self._widths: dict[int, tuple[float, int]] = {}
+        if not (active := graph.active):
+            return
+        stops = np.cumsum([len(segment.points) for segment in active])
+        starts = np.concatenate([[0], stops[:-1]])
+        points = np.concatenate([segment.points for segment in active])
+        every, ends = zones.disc.radii(points), np.array([starts, stops - 1])
+        spans = zip(active, starts.tolist(), stops.tolist(), strict=True)
+        self._radii = {segment.id: every[first:stop] for segment, first, stop in spans}
+        self._ends, self._junctions = every[ends], np.array([(s.start, s.end) for s in active]).T
+        self._at_edge = _at_edge(zones, points[ends.ravel()]).reshape(2, -1)
+        slack = SLACK * (self.outer - self.inner)
+        self._near = np.minimum.reduceat(every, starts) <= self.inner + slack
+        self._far = np.maximum.reduceat(every, starts) >= self.outer - slack
 
-    # Each side of the middle circle falls into connected parts, which reach their circle or not.
-    ends, junctions = np.array([starts, stops - 1]), np.array([(s.start, s.end) for s in active]).T
-    within = every[ends] < middle
-    through = within[0] != within[1]
-    links = sparse.coo_array(
-        (np.ones((~through).sum()), tuple(junctions[:, ~through])), (junctions.max() + 1,) * 2
-    )
-    parts = csgraph.connected_components(links, directed=False)[1][junctions]
-    near = np.minimum.reduceat(every, starts) <= inner + slack
-    far = np.maximum.reduceat(every, starts) >= outer - slack
-    at_edge = _at_edge(zones, points[ends.ravel()]).reshape(2, -1)
-    complete = np.isin(parts, parts[np.where(within, near, far | at_edge)]).all(axis=0)
+    def vessels(self, circle: float | None = None) -> list[RingVessel]:
+        """Return the vessels that run from the inner circle to the outer, the widest first.
 
-    found = []
-    for segment, counts in zip(active, (through & complete).tolist(), strict=True):
-        if counts:
-            stretch = [segment, *_stretch(graph, segment)]
-            stretch = [
-                s for s in stretch if s.width_set and _within(radii[s.id], inner, outer).any()
-            ] or stretch
-            r = np.concatenate([radii[s.id] for s in stretch])
-            widths = np.concatenate([s.widths for s in stretch])
-            clear = np.concatenate([s.clear for s in stretch])
-            profiles = int((clear & _within(r, inner, outer)).sum())
-            nearest = np.lexsort((abs(r - middle), ~clear))
-            used = nearest[: max(profiles, min(FEWEST_PROFILES, int(clear.sum())) or len(r))]
-            place = segment.points[abs(radii[segment.id] - middle).argmin()]
-            found.append(RingVessel(segment, place, _middle_mean(widths[used]), profiles))
-    return sorted(found, key=lambda vessel: -vessel.width)
+        Each is counted where it crosses `circle`, by default the middle one, so a fork gives its
+        trunk or its branches, never both. One that the field's edge cuts short still counts.
+        """
+        if not self.graph.active:
+            return []
+        circle, junctions = circle or self.middle, self._junctions
+        # Each side of the circle falls into connected parts, which reach their end or do not.
+        within = self._ends < circle
+        through = within[0] != within[1]
+        links = sparse.coo_array(
+            (np.ones((~through).sum()), tuple(junctions[:, ~through])), (junctions.max() + 1,) * 2
+        )
+        parts = csgraph.connected_components(links, directed=False)[1][junctions]
+        reaching = parts[np.where(within, self._near, self._far | self._at_edge)]
+        found = []
+        for index in np.flatnonzero(through & np.isin(parts, reaching).all(axis=0)):
+            segment = self.graph.active[index]
+            if segment.id not in self._widths:
+                self._widths[segment.id] = self._width(segment)
+            place = segment.points[abs(self._radii[segment.id] - circle).argmin()]
+            found.append(RingVessel(segment, place, *self._widths[segment.id]))
+        return sorted(found, key=lambda vessel: -vessel.width)
+
+    def _width(self, segment: Segment) -> tuple[float, int]:
+        """Return a vessel's width in the ring, and how many clear cross-sections it has there."""
+        stretch = [segment, *_stretch(self.graph, segment)]
+        given = [s for s in stretch if s.width_set and self._holds(self._radii[s.id]).any()]
+        stretch = given or stretch
+        radii = np.concatenate([self._radii[s.id] for s in stretch])
+        widths = np.concatenate([s.widths for s in stretch])
+        clear = np.concatenate([s.clear for s in stretch])
+        profiles = int((clear & self._holds(radii)).sum())
+        nearest = np.lexsort((abs(radii - self.middle), ~clear))
+        used = nearest[: max(profiles, min(FEWEST_PROFILES, int(clear.sum())) or len(radii))]
+        return _middle_mean(widths[used]), profiles
+
+    def _holds(self, radii: np.ndarray) -> np.ndarray:
+        return (radii >= self.inner) & (radii <= self.outer)
 
 
 def _middle_mean(widths: np.ndarray) -> float:
     """Average the middle half: as robust as a median, without its jumps on a pixelated mask."""
     quarter = len(widths) // 4
     return float(np.sort(widths)[quarter : len(widths) - quarter].mean())
-
-
-def _within(radii: np.ndarray, inner: float, outer: float) -> np.ndarray:
-    return (radii >= inner) & (radii <= outer)
 
 
 def _at_edge(zones: Zones, points: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from napari_retina.measures import avr, geometry
 from napari_retina.measures.catalogue import KINDS, REGIONAL, key
 from napari_retina.measures.centrelines import Centrelines
 from napari_retina.measures.equivalents import parr_hubbard
-from napari_retina.measures.ring import RingVessel, ring_vessels
+from napari_retina.measures.ring import Ring, RingVessel
 from napari_retina.measures.sheet import NO_SCALE, Sheet
 from napari_retina.measures.zones import HALVES, REGIONS, Zones
 
@@ -45,7 +45,7 @@ def _calibres(sheet: Sheet, graph: VesselGraph, zones: Zones, zone_b: Sequence[R
                 None if widths is None else parr_hubbard(widths, kind),
                 NO_SCALE,
             )
-    _equivalents(sheet, "zone_c", ring_vessels(graph, zones, "zone_c"), REGIONS["zone_c"])
+    _equivalents(sheet, "zone_c", Ring(graph, zones, "zone_c").vessels(), REGIONS["zone_c"])
     for half, sign in zip(HALVES, (1, -1), strict=True):
         vessels = [vessel for vessel in zone_b if sign * zones.height(vessel.place) > 0]
         _equivalents(sheet, half, vessels, f"zone B's {half} half", fewest=2, most=3)
