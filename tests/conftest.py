@@ -56,6 +56,7 @@ def viewer(_window, qtbot):
         _window.window.remove_dock_widget(getattr(widget, "native", widget))
     _window.layers.clear()
     Session.of(_window).hide_finding = False
+    Session.of(_window).rescued.clear()
     qtbot.wait(5)
 
 

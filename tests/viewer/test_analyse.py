@@ -83,6 +83,21 @@ def test_cancelling_or_closing_the_photograph_adds_nothing(viewer, dock, hands, 
     assert "closed" in analyse.status.text() and not viewer.layers
 
 
+def test_unsaved_edits_outlive_a_removed_photograph(viewer, session, dock, hands, qtbot, notices):
+    analyse = dock("Analyse")
+    viewer.add_image(data.retina())
+    run(analyse, hands, qtbot)
+    session.edit(lambda result: result.relabel(result.avr_vessels[0].segment.id, "vein"))
+    corrected = session.result.measurements["avr"]
+    viewer.layers.clear()
+    assert "unsaved edits" in notices[-1]
+    viewer.add_image(data.retina())
+    run(analyse, hands, qtbot)
+    assert session.result.measurements["avr"] == corrected and session.case.unsaved
+    session.undo()
+    assert not session.result.edits and session.result.measurements["avr"] != corrected
+
+
 def test_bad_input_gets_a_sentence(viewer, dock, hands, qtbot, tmp_path):
     analyse = dock("Analyse")
     viewer.add_image(data.chelsea())

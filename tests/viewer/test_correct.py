@@ -9,6 +9,7 @@ from PIL import Image
 from qtpy.QtWidgets import QFileDialog
 
 import napari_retina as nr
+from napari_retina.viewer import camera
 
 ARTERIES, VEINS = [7, 8, 9, 6], [10, 12, 11, 9]
 AT = Eye().at
@@ -123,7 +124,7 @@ def test_a_width_is_set_by_a_drag_or_a_number_and_its_edges_are_shown(
     viewer, session, correct, show, hands, drawn
 ):
     case, middle = show(drawn), AT(1.25, 7)
-    session.look_at(middle, 100)
+    camera.look_at(session.viewer, session.case, middle, 100)
     across, along = (AT(1, 97) - AT(0, 0)) / 120, (AT(1, 7) - AT(0, 0)) / 120
     centre = viewer.scene.camera.center
     hands.press("W")

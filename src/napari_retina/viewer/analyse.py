@@ -259,8 +259,15 @@ class AnalyseDock(Container):
                 yield from opening_docks(self.session.viewer, case.result.maps.close_up)
             if new:
                 self.session.look_at_all()
+            if new and case in self.session.cases and not case.result.edits:
+                self._restore_edits(case)
         finally:
             self._finish("")
+
+    def _restore_edits(self, case: Case) -> None:
+        if edits := self.session.rescued.pop(case.result.source.sha256, None):
+            self.session.edit(lambda result: result.replay(edits, judge=False), case)
+            show_info(f"The unsaved edits of {case.name} are back. Undo takes them away.")
 
     def _step(self, steps: Iterator[None]) -> None:
         """Take one step at each turn of the event loop, so that the window stays alive."""

@@ -14,10 +14,12 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from napari_retina.photo.layer import FILE
+from napari_retina.viewer import camera
 from napari_retina.viewer.case import CASE, Case
 from napari_retina.viewer.placement import TRANSFORMS, Placement, bare
 
 if TYPE_CHECKING:
+    from napari_retina.analysis.edit_log import Edit
     from napari_retina.analysis.result import Analysis
 
 MARK_WIDTH = 2
@@ -47,6 +49,8 @@ class Session:
         self._viewer = weakref.ref(viewer)
         self.cases: list[Case] = []
         self.case: Case | None = None
+        self.rescued: dict[str, tuple[Edit, ...]] = {}
+        """The unsaved edits of results that were removed, by their photograph's hash."""
         self._hide_finding = self._arranging = False
         self._covered: weakref.WeakSet[Layer] = weakref.WeakSet()
         self._judging: set[Case] = set()
@@ -202,24 +206,14 @@ class Session:
     def draw_marks(self, *sketches: np.ndarray) -> None:
         """Draw the current case's marks, and any lines of a gesture under way."""
         if case := self.case:
-            width = MARK_WIDTH / (self.viewer.scene.camera.zoom * case.place.pixel)
+            width = MARK_WIDTH * camera.screen_pixel(self.viewer, case)
             # In steps, so that zooming seldom meshes them again.
             width = 2 ** (round(2 * np.log2(width)) / 2)
             case.drawing.draw_marks([*case.marks(), *sketches], width)
 
-    def look_at(self, point: np.ndarray, span: float) -> None:
-        """Centre the view on a point of the photograph, with `span` of its pixels in sight."""
-        assert self.case is not None
-        place, viewer = self.case.place, self.viewer
-        world = np.pad(place.to_world(point), (viewer.dims.ndim - place.image.ndim, 0))
-        viewer.scene.camera.center = tuple(world[list(viewer.dims.displayed)])
-        viewer.scene.camera.zoom = min(viewer.canvas.size) / (span * place.pixel)
-
     def look_at_all(self) -> None:
-        if result := self.result:
-            middle = (np.array(result.frame.shape) - 1) / 2
-            span = 1.02 * max(result.frame.shape) / result.frame.scale
-            self.look_at(result.frame.to_photo(middle), span)
+        if self.case:
+            camera.look_at_field(self.viewer, self.case)
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -325,6 +319,9 @@ class Session:
         for case in list(self.cases):
             if case.image not in layers or not any(layer in layers for layer in case.layers):
                 self.cases.remove(case)
+                if case.unsaved and case.result.edits:
+                    self.rescued[case.result.source.sha256] = case.result.edits
+                    show_warning(f"{case.name} had unsaved edits. Analyse it to get them back.")
                 # Later, as napari may be halfway through removing the same layers.
                 QTimer.singleShot(0, partial(self._remove, case.layers))
         if self.case and self.case not in self.cases:

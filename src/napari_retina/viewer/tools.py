@@ -9,6 +9,7 @@ from napari.layers import Labels
 from psygnal import Signal
 
 from napari_retina.graph.model import LABELS
+from napari_retina.viewer import camera
 from napari_retina.viewer.case import Case
 from napari_retina.viewer.drawing import kind_of
 from napari_retina.viewer.session import Session
@@ -142,7 +143,7 @@ class Tools:
         assert result.zones is not None
         case.checked.add(vessel.segment.id)
         span = CLOSE_VIEW * result.zones.disc.diameter / result.frame.scale
-        self.session.look_at(result.frame.to_photo(vessel.place), span)
+        camera.look_at(self.session.viewer, case, result.frame.to_photo(vessel.place), span)
         self.session.select(vessel.segment.id)
         self._tell(f"The doubt in this vessel is worth {change:.3f} of AVR. Press A or V, then N.")
 
@@ -222,7 +223,7 @@ class Tools:
             self._drop(case, start, case.place.from_world(event.position))
 
     def _segment_at(self, case: Case, point: np.ndarray) -> int | None:
-        screen = REACH / (self.session.viewer.scene.camera.zoom * case.place.pixel)
+        screen = REACH * camera.screen_pixel(self.session.viewer, case)
         return case.result.segment_at(point[1], point[0], max(screen, 12 / case.result.frame.scale))
 
     def _click(self, case: Case, point: np.ndarray) -> None:
