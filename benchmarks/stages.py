@@ -44,7 +44,7 @@ def compare(result: nr.Analysis, truth: np.ndarray) -> dict[str, float]:
     ):
         row |= {f"{name}: {what}": share for what, share in covered(result, graph, expert).items()}
     pixels = frame.put(np.where(logit > 0, 255, 0).astype(np.uint8)) > 127
-    segments = result.changed(vessels=build(likelihood, logit, result.disc, propagate=False))
+    segments = result.changed(vessels=build(likelihood, logit, result.disc, doubt=False))
     for name, labels in (
         ("network alone", np.where(pixels, 1, 2) * result.vessel_mask),
         ("averaged along segments", segments.artery_vein),

@@ -12,8 +12,8 @@ from PIL import Image
 import napari_retina as nr
 from napari_retina.analysis import pipeline
 from napari_retina.analysis.inputs import Overrides
-from napari_retina.evaluation.masks import dice
 from napari_retina.networks.run import Networks
+from napari_retina.photo.labels import dice
 
 SAMPLE = skimage.data.retina()
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from napari_retina.evaluation.masks import artery_vein_scores, dice
+from napari_retina.evaluation.masks import artery_vein_scores
 from napari_retina.evaluation.masks_folder import labelled_rows
+from napari_retina.photo.labels import dice
 
 
 def test_dice():

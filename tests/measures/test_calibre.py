@@ -84,6 +84,27 @@ def test_a_vessel_that_stops_inside_the_ring_is_not_counted():
     assert eye.analyze().measurements["avr"] == pytest.approx(true_avr(ARTERIES, VEINS), abs=0.01)
 
 
+def test_a_vessel_that_parts_in_two_around_the_middle_circle_counts_once():
+    eye = Eye(1000, 200).spokes([7, 8, 9], [10, 12, 11, 9, 9])
+    eye.spoke(30, 10, ARTERY, outer=1.17).spoke(30, 10, ARTERY, inner=1.33)
+    for side in (27, 33):
+        eye.stroke([eye.at(1.17, 30), eye.at(1.25, side), eye.at(1.33, 30)], 9, ARTERY)
+    said = eye.analyze().measurements
+    assert said["avr_vessels"] == 4
+    assert said["avr"] == pytest.approx(true_avr([7, 8, 9, 10], [10, 12, 11, 9, 9]), abs=0.02)
+
+
+def test_a_corrected_width_is_not_outvoted_by_the_circles_beyond_its_fork():
+    eye = Eye(1000, 200).spokes([7, 8, 9], [10, 12, 11, 9, 9])
+    eye.spoke(30, 10, ARTERY, outer=1.3)
+    for side in (22, 38):
+        eye.stroke([eye.at(1.3, 30), eye.at(2.2, side)], 7, ARTERY)
+    result = eye.analyze()
+    widened = result.with_width(result.segment_at(*eye.at(1.1, 30)[::-1]), 16)
+    expected = true_avr([7, 8, 9, 16], [10, 12, 11, 9, 9])
+    assert widened.measurements["avr"] == pytest.approx(expected, abs=0.02)
+
+
 def test_two_arteries_give_no_avr_and_say_why():
     result = Eye().spokes([7, 8], VEINS).analyze()
     for name in ("avr", "crae_px", "crve_px", "avr_low", "avr_vessels"):

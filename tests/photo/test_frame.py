@@ -27,6 +27,11 @@ def test_a_grey_border_inside_a_black_one_is_not_field():
     assert extent(scanned) == pytest.approx([60, 210, 620, 770], abs=3)
 
 
+def test_a_dim_halo_around_the_field_is_not_field():
+    halo = photograph(radius=295) // 9
+    assert extent(np.maximum(halo, photograph())) == pytest.approx([20, 170, 580, 730], abs=3)
+
+
 def test_a_burnt_in_date_is_not_field():
     rgb = cv2.putText(photograph(), "2026-03-14", (5, 585), 0, 1.5, (255, 255, 255), 4)
     assert extent(rgb) == pytest.approx([20, 170, 580, 730], abs=3)

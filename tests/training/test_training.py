@@ -2,11 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skimage.data
 import torch
 from drawn import Eye
 from PIL import Image
 from typer.testing import CliRunner
 
+import napari_retina as nr
 from napari_retina.cli import app
 from napari_retina.networks import store
 from napari_retina.training import augment
@@ -14,6 +16,7 @@ from napari_retina.training.data import Example, training_examples
 from napari_retina.training.loop import Schedule
 from napari_retina.training.patches import VesselTask
 from napari_retina.training.run import NOTHING, Run, train, validation_cuts
+from napari_retina.training.teaching import Teacher, label_by_model
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +93,31 @@ def test_the_command_fine_tunes_the_shipped_weights(network, data, tmp_path):
         store.load(network, folder).encoder.conv1.weight for folder in (tmp_path, None)
     )
     assert 0 < (tuned - shipped).norm() < 0.01 * shipped.norm()
+
+
+def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(tmp_path):
+    Image.fromarray(skimage.data.retina()).save(tmp_path / "eye.png")
+    Image.fromarray(skimage.data.coffee()).save(tmp_path / "cup.png")
+    examples = [Example(tmp_path, {"image": name}) for name in ("cup.png", "eye.png")]
+    label_by_model(examples, Teacher(), tmp_path / "taught")
+    (taught,) = training_examples(tmp_path / "taught")
+    labels = taught.labels("artery_vein", taught.framed()[0])
+    found = nr.analyze(tmp_path / "eye.png").artery_vein
+    named = np.isin(labels, (1, 2))
+    assert taught["set"] == "model-labelled" and named.sum() > 0.6 * (found > 0).sum()
+    assert (labels == found)[named].mean() > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_drawn_reflex_brightens_the_middle_of_a_wide_vessel_alone(seed):
+    vessels = np.zeros((64, 64), np.uint8)
+    vessels[15:26], vessels[45:47] = 255, 255
+    contrast = np.dstack([vessels / np.float32(-100)] * 3)
+    before = contrast.copy()
+    augment.add_reflex(contrast, vessels, np.random.default_rng(seed))
+    gain = (contrast - before).mean(axis=(1, 2))
+    assert abs(gain.argmax() - 20) <= 1 and gain.max() > 0.3
+    assert gain[[15, 25, 45, 46]].max() < 0.1 * gain.max()
 
 
 def test_a_folder_without_an_index_is_refused(tmp_path):

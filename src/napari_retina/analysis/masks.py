@@ -17,7 +17,7 @@ def mask_threshold(scale: float) -> float:
     A mask takes in the pixels that a vessel only partly covers, and in a small photograph those
     reach further from the vessel's edge.
     """
-    return float(np.interp(np.log2(scale), (-1.5, 0, 1), (105, 125, 95)))
+    return float(np.interp(np.log2(scale), (-1.5, 0, 1), (135, 130, 82)))
 
 
 @dataclass(frozen=True, eq=False)

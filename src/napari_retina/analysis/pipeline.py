@@ -141,7 +141,7 @@ def stages(
     result = _with_finding(result, judge_disc(result))
 
     yield tracing
-    vessels = build(likelihood, maps.artery_logit, result.disc, propagate=labels is None)
+    vessels = build(likelihood, maps.artery_logit, result.disc, doubt=labels is None)
     return replace(result, vessels=vessels)
 
 

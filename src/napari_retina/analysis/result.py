@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -29,8 +28,11 @@ from napari_retina.photo.disc import Disc
 from napari_retina.photo.frame import Frame
 from napari_retina.photo.read import read_photo
 
-SURE_DIRECTION = 0.15
-"""How long the network's temporal vector must be, sideways, to name the eye."""
+if TYPE_CHECKING:
+    import networkx as nx
+
+SURE_DIRECTION = 0.4
+"""How long the network's temporal vector must be to name the eye."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,7 +172,7 @@ class Analysis(Editing):
         return self.recorded.table() if self.recorded else tables.segments(self)
 
     @cached_property
-    def graph(self) -> nx.MultiDiGraph:
+    def graph(self) -> "nx.MultiDiGraph":
         """Forks and ends as nodes, and segments as edges that point away from the disc."""
         return tables.graph(self)
 

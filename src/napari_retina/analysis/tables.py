@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -10,6 +9,8 @@ from napari_retina.measures.centrelines import vessel_curve
 from napari_retina.measures.tortuosity import SHORTEST
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     from napari_retina.analysis.result import Analysis
 
 SEGMENT_COLUMNS = {
@@ -70,7 +71,9 @@ def segments(result: "Analysis") -> pd.DataFrame:
     return pd.DataFrame(sorted(rows), columns=list(SEGMENT_COLUMNS)).astype(SEGMENT_COLUMNS)
 
 
-def graph(result: "Analysis") -> nx.MultiDiGraph:
+def graph(result: "Analysis") -> "nx.MultiDiGraph":
+    import networkx as nx
+
     network = nx.MultiDiGraph()
     for row in result.segments.to_dict("records"):
         segment = result.vessels.by_id[row["segment"]]

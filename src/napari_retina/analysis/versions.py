@@ -4,9 +4,8 @@ from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
+from napari_retina.networks.files import PACKAGED, weights_file
 from napari_retina.photo.read import file_sha256
-
-SHIPPED = Path(__file__).parent.parent / "networks/weights"
 
 
 @cache
@@ -18,17 +17,15 @@ def check_models(weights: Path | None, classifier: Path | None) -> None:
     """Raise ValueError where the shipped files would silently stand in for the user's own."""
     if classifier and not classifier.is_file():
         raise ValueError(f"The classifier {classifier} is missing.")
-    if weights and not any((weights / own.name).is_file() for own in SHIPPED.glob("*.safetensors")):
+    if weights and not any(
+        (weights / own.name).is_file() for own in PACKAGED.glob("*.safetensors")
+    ):
         raise ValueError(f"{weights} is not a folder of weights (.safetensors files).")
 
 
 def versions(weights: Path | None, classifier: Path | None) -> dict[str, str]:
     """Return this package's version, and the hash of each weights file that would be used."""
-    files = {path.stem: path for path in SHIPPED.glob("*.safetensors")}
-    if weights:
-        files |= {
-            name: own for name, path in files.items() if (own := weights / path.name).exists()
-        }
+    files = {path.stem: weights_file(path.stem, weights) for path in PACKAGED.glob("*.safetensors")}
     if classifier and classifier.is_file():
         files["classifier"] = classifier
     hashes = {}

@@ -1,4 +1,4 @@
-"""Score found masks against labelled ones."""
+"""Score found arteries and veins against labelled ones."""
 
 import numpy as np
 from scipy import spatial
@@ -7,12 +7,6 @@ from skimage.morphology import skeletonize
 from napari_retina.graph.model import LABELS
 
 ARTERY, VEIN, CROSSING = LABELS["artery"], LABELS["vein"], LABELS["crossing"]
-
-
-def dice(truth: np.ndarray, found: np.ndarray) -> float:
-    """Return twice the overlap of two bool masks over their sum; 1 if both are empty."""
-    total = np.count_nonzero(truth) + np.count_nonzero(found)
-    return 2 * np.count_nonzero(truth & found) / total if total else 1.0
 
 
 def artery_vein_scores(truth: np.ndarray, found: np.ndarray, reach: float) -> dict[str, float]:

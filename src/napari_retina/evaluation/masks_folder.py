@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from napari_retina.evaluation.masks import artery_vein_scores, dice
-from napari_retina.photo.labels import read_labels
+from napari_retina.evaluation.masks import artery_vein_scores
+from napari_retina.photo.labels import dice, read_labels
 from napari_retina.photo.read import Photo
 from napari_retina.study import task
 from napari_retina.study.progress import Progress

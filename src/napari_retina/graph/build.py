@@ -6,10 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from napari_retina.graph import edges, labels, skeleton, widths
+from napari_retina.graph import labels, skeleton, widths
 from napari_retina.graph.direction import cut_at_disc, orient
 from napari_retina.graph.model import Segment, VesselGraph
 from napari_retina.graph.strands import Strands
+from napari_retina.graph.taper import without_bulges
 from napari_retina.graph.topology import Mender, junction_reach
 from napari_retina.photo.disc import Disc
 
@@ -18,12 +19,8 @@ def trace(
     likelihood: np.ndarray,
     artery_logit: np.ndarray,
     thresholds: Sequence[int] = skeleton.THRESHOLDS,
-    green: np.ndarray | None = None,
 ) -> VesselGraph:
-    """Return the measured segments of a uint8 likelihood, with no kinds or direction yet.
-
-    With the photograph's `green` channel, its edges have a say in the widths.
-    """
+    """Return the measured segments of a uint8 likelihood, with no kinds or direction yet."""
     likelihood = skeleton.part_valleys(likelihood)
     parted = skeleton.part_kinds(likelihood, artery_logit)
     strands = Strands(skeleton.union_skeleton(parted, thresholds))
@@ -46,8 +43,6 @@ def trace(
     measured = widths.measure(
         [s.pixels for s in kept], likelihood, artery_logit, crowded.view(bool)
     )
-    if green is not None:
-        measured = edges.refine(measured, green)
     segments = tuple(
         Segment(index, strand.start, strand.end, *shape)
         for index, (strand, shape) in enumerate(zip(kept, measured, strict=True))
@@ -73,12 +68,9 @@ def _lend_widths(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
 
 
 def build(
-    likelihood: np.ndarray,
-    artery_logit: np.ndarray,
-    disc: Disc | None,
-    propagate: bool = True,
-    green: np.ndarray | None = None,
+    likelihood: np.ndarray, artery_logit: np.ndarray, disc: Disc | None, doubt: bool = True
 ) -> VesselGraph:
-    traced = trace(likelihood, artery_logit, green=green)
-    graph = labels.weigh(cut_at_disc(traced, disc), artery_logit)
-    return orient(labels.label(graph, disc, propagate), disc)
+    """With `doubt`, as for a network's maps, kinds are propagated and bulges taken out."""
+    graph = labels.weigh(cut_at_disc(trace(likelihood, artery_logit), disc), artery_logit)
+    graph = orient(labels.label(graph, disc, propagate=doubt), disc)
+    return without_bulges(graph, disc) if doubt else graph

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from skimage.graph import route_through_array
 
-from napari_retina.graph import edges, labels, matching, surgery, widths
+from napari_retina.graph import labels, matching, surgery, widths
 from napari_retina.graph.lines import resample, smooth
 from napari_retina.graph.model import UNCERTAIN, Segment, VesselGraph
 from napari_retina.photo.frame import inside
@@ -77,8 +77,6 @@ class Scene:
                 return None
             seen = 255 * (self.darkness / contrast - _HALO) / (1 - _HALO)
         (shape,) = widths.measure([line], seen, self.artery_logit, crowded)
-        if seen is self.likelihood and self.green is not None:
-            (shape,) = edges.refine([shape], self.green)
         return Segment(0, 0, 0, *shape)
 
 

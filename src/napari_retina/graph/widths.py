@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.ndimage import median_filter
 
 from napari_retina.graph.lines import bell, normals, resample, smooth
 
 REACH = 20
 """How far to each side an edge is looked for, in pixels."""
+STRETCH = 81
+"""How many cross-sections say what a vessel's usual width is at one place."""
 _OFFSETS = np.arange(-REACH, REACH + 1, dtype=np.float32)
 
 
@@ -80,6 +83,13 @@ def _edge(profile: np.ndarray, level: np.ndarray) -> np.ndarray:
         return np.where(first > 0, first - (level - outer) / (inner - outer), np.nan)
 
 
+def _running_median(widths: np.ndarray) -> np.ndarray:
+    """Where a fork was missed, one segment holds both a trunk and a long thin branch."""
+    if len(widths) <= STRETCH:
+        return np.sort(widths)[len(widths) // 2]
+    return median_filter(widths, STRETCH, mode="mirror")
+
+
 def _settle(
     path: np.ndarray, across: np.ndarray, left: np.ndarray, right: np.ndarray, clear: np.ndarray
 ) -> Shape:
@@ -89,10 +99,14 @@ def _settle(
         seen = np.sort(widths[np.isfinite(widths)])
         width = seen[len(seen) // 4] if len(seen) else 1.0
         return Shape(path, np.full(len(path), width), clear & False)
-    usual = np.sort(widths[clear])[clear.sum() // 2]
+    usual = np.zeros(len(path))
+    usual[clear] = _running_median(widths[clear])
     clear = clear & (widths < 1.5 * usual + 1.5)
+    # A free end is rounded, and so narrower than its vessel.
+    if (inner := clear & (np.minimum(steps, steps[::-1]) > usual / 2 + 1)).sum() >= 3:
+        clear = inner
     shift = np.interp(steps, steps[clear], ((right - left) / 2)[clear])
     shift *= np.minimum(1, np.minimum(steps, steps[::-1]) / 4)
-    widths = np.interp(np.arange(-6, len(path) + 6), steps[clear], widths[clear])
-    widths = np.correlate(widths, bell(1.5, 6))
+    widths = np.interp(np.arange(-9, len(path) + 9), steps[clear], widths[clear])
+    widths = np.correlate(widths, bell(3, 9))
     return Shape(smooth(path + shift[:, None] * across, 1.5), widths, clear)

@@ -60,12 +60,13 @@ class Centrelines:
         )
         begins = np.zeros(sum(sizes), bool)
         begins[np.cumsum([0, *sizes[:-1]])] = True
-        lengths = [
-            sum(s.length for s in vessel) / size
-            for vessel, size in zip(graph.vessels, sizes, strict=True)
-        ]
+        # A curve's points are a pixel apart, and its two ends stand for the tips that it lacks.
+        lengths, first = np.ones(sum(sizes)), np.flatnonzero(begins)
+        tips = np.array([sum(s.length for s in vessel) for vessel in graph.vessels]) - sizes
+        for end in (first, first + sizes - 1):
+            lengths[end] += tips / 2
         kinds = np.repeat([vessel[0].kind for vessel in graph.vessels], sizes)
-        return cls(joined, begins, kinds, np.concatenate(widths), np.repeat(lengths, sizes))
+        return cls(joined, begins, kinds, np.concatenate(widths), lengths)
 
     def tortuosity(self, chosen: np.ndarray) -> dict[str, float] | None:
         """Average each tortuosity, per pixel, over the chosen stretches that are long enough.

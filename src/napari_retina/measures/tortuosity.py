@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
 
 from napari_retina.graph.lines import resample, smooth
 
@@ -112,6 +111,8 @@ def tortuosity(points: ArrayLike, method: str = "grisan") -> float:
         "grisan" (density, per pixel), "equation_1" (per pixel), "arc_chord" (a ratio) or
         "curvature" (mean radians per pixel).
     """
+    from scipy.interpolate import CubicSpline
+
     line = np.asarray(points, float)
     if method not in METHODS:
         raise ValueError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")

@@ -12,7 +12,11 @@ from napari_retina.photo.disc import Disc
 from napari_retina.photo.frame import resize, square_crop
 
 MIN_DISC_PEAK = 0.35
-MIN_FOVEA_PEAK = 0.12
+FAINT_FOVEA, SURE_FOVEA = 0.1, 0.4
+"""A fovea that is less than sure is believed only at `FOVEA_DISTANCE` from the disc."""
+FOVEA_DISTANCE = (1.7, 3.6)
+"""In disc diameters."""
+Network = Callable[[np.ndarray], np.ndarray]
 
 
 class DiscChannel:
@@ -20,7 +24,7 @@ class DiscChannel:
 
     DISC, CUP, FOVEA, RETINA = range(4)
     TEMPORAL = slice(4, 6)
-    """On the disc, a (row, column) vector toward the fovea."""
+    """On the disc and on the fovea, the (row, column) direction from the one to the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +41,7 @@ class Landmarks:
     """From the disc toward the fovea; its length, up to about 1, is the network's certainty."""
 
 
-def find_landmarks(
-    rgb: np.ndarray, field: np.ndarray, logits_of: Callable[[np.ndarray], np.ndarray]
-) -> Landmarks:
+def find_landmarks(rgb: np.ndarray, field: np.ndarray, logits_of: Network) -> Landmarks:
     """Look at the whole field, then closely at the disc."""
     shrink = inputs.DISC_VIEW / max(field.shape)
     shape = (max(1, round(field.shape[0] * shrink)), max(1, round(field.shape[1] * shrink)))
@@ -48,40 +50,51 @@ def find_landmarks(
     logits = _mirror_mean(logits_of, inputs.disc_input(resize(rgb, shape), view))
     chance = expit(logits[..., :4]) * view[..., None]
     retina = float(chance[..., DiscChannel.RETINA].sum() / max(1, view.sum()))
-    empty = np.zeros(field.shape, np.uint8)
     stretch = np.array(field.shape) / shape
 
-    fovea = _peak(chance[..., DiscChannel.FOVEA], MIN_FOVEA_PEAK)
-    fovea = None if fovea is None else (fovea + 0.5) * stretch - 0.5
-    rough = _main_blob(chance[..., DiscChannel.DISC], MIN_DISC_PEAK)
-    if (first := Disc.of(rough)) is None:
-        return Landmarks(retina, empty, empty, fovea, None)
-    temporal = logits[rough > 127][:, DiscChannel.TEMPORAL].mean(axis=0)
+    outline = cup = np.zeros(field.shape, np.uint8)
+    rough, heat = _main_blob(chance[..., DiscChannel.DISC]), chance[..., DiscChannel.FOVEA]
+    if (first := Disc.of(rough)) is not None:
+        guess = Disc((first.centre + 0.5) * stretch - 0.5, first.diameter / shrink)
+        outline, cup = _look_closely(rgb, inside, guess, logits_of) or (outline, cup)
 
-    disc = Disc((first.centre + 0.5) * stretch - 0.5, first.diameter / shrink)
+    fovea = None
+    if heat.max() >= FAINT_FOVEA:
+        fovea, disc = (_peak(heat) + 0.5) * stretch - 0.5, Disc.of(outline)
+        in_place = disc and FOVEA_DISTANCE[0] < disc.radii(fovea) < FOVEA_DISTANCE[1]
+        fovea = fovea if in_place or heat.max() >= SURE_FOVEA else None
+    pointers = rough > 127 if first else (heat > heat.max() / 2) & (fovea is not None)
+    temporal = logits[pointers][:, DiscChannel.TEMPORAL].mean(axis=0) if pointers.any() else None
+    return Landmarks(retina, outline, cup, fovea, temporal)
+
+
+def _look_closely(
+    rgb: np.ndarray, inside: np.ndarray, disc: Disc, logits_of: Network
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the outlines of a roughly known disc and of its cup; None if it is not a disc."""
     for _ in range(2):
         centre, side = disc.centre, inputs.DISC_CROP_DIAMETERS * disc.diameter
         crop, seen = (square_crop(x, centre, side, inputs.DISC_CROP) for x in (rgb, inside))
         chance = expit(_mirror_mean(logits_of, inputs.disc_input(crop, seen > 250)))
-        close = _main_blob(chance[..., DiscChannel.DISC] * (seen > 0), MIN_DISC_PEAK)
-        outline = _paste(close, centre, side, field.shape)
+        close = _main_blob(chance[..., DiscChannel.DISC] * (seen > 0))
+        outline = _paste(close, centre, side, inside.shape)
         if (refined := Disc.of(outline)) is None:
-            return Landmarks(retina, empty, empty, fovea, None)
+            return None
         moved = max(float(disc.radii(refined.centre)), abs(refined.diameter / disc.diameter - 1))
         disc = refined
         if moved < 0.12:
             break
     cup = _main_blob(chance[..., DiscChannel.CUP] * (close > 127), 0.5)
-    return Landmarks(retina, outline, _paste(cup, centre, side, field.shape), fovea, temporal)
+    return outline, _paste(cup, centre, side, inside.shape)
 
 
-def _mirror_mean(logits_of: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
+def _mirror_mean(logits_of: Network, image: np.ndarray) -> np.ndarray:
     """Average with the mirror image, so that left and right eyes are treated alike."""
     mirrored = logits_of(image[:, ::-1].copy())[:, ::-1] * np.array([1, 1, 1, 1, 1, -1], np.float32)
     return (logits_of(image) + mirrored) / 2
 
 
-def _main_blob(chance: np.ndarray, least: float) -> np.ndarray:
+def _main_blob(chance: np.ndarray, least: float = MIN_DISC_PEAK) -> np.ndarray:
     """Keep the surest patch of a likelihood, as uint8 with its edge at half of its peak."""
     peak = float(cv2.blur(chance, (3, 3)).max())
     if peak < least:
@@ -96,9 +109,7 @@ def _main_blob(chance: np.ndarray, least: float) -> np.ndarray:
     return np.rint(255 * np.maximum(chance * near, 0.51 * blob)).astype(np.uint8)
 
 
-def _peak(heat: np.ndarray, least: float) -> np.ndarray | None:
-    if heat.max() < least:
-        return None
+def _peak(heat: np.ndarray) -> np.ndarray:
     _, blobs = cv2.connectedComponents((heat > 0.5 * heat.max()).astype(np.uint8))
     top = blobs == blobs.flat[heat.argmax()]
     return np.average(np.argwhere(top), axis=0, weights=heat[top] - 0.49 * heat.max())

@@ -13,6 +13,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from napari_retina.networks import inputs, store
 from napari_retina.networks.device import choose_device
+from napari_retina.networks.files import weights_file
 from napari_retina.networks.landmarks import Landmarks, find_landmarks
 from napari_retina.networks.unet import STRIDE
 from napari_retina.photo.frame import resize
@@ -56,7 +57,7 @@ class Networks:
         return network(batch)[0, :, :height, :width].permute(1, 2, 0).cpu().numpy()
 
     def _logits(self, name: str, image: np.ndarray) -> np.ndarray:
-        file = store.weights_file(name, self.weights)
+        file = weights_file(name, self.weights)
         return self.apply(_loaded(name, file, file.stat().st_mtime_ns, self.device), image)
 
     def vessels(self, rgb: np.ndarray, field: np.ndarray) -> np.ndarray:

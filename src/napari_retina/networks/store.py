@@ -8,15 +8,8 @@ from safetensors.torch import load_file
 from torch import nn
 
 from napari_retina.atomic import replacing
+from napari_retina.networks.files import weights_file
 from napari_retina.networks.unet import UNet, build
-
-PACKAGED = Path(__file__).parent / "weights"
-
-
-def weights_file(name: str, folder: Path | None = None) -> Path:
-    """Return a network's file in `folder`, or the shipped one if the folder has none."""
-    own = (folder or PACKAGED) / f"{name}.safetensors"
-    return own if own.exists() else PACKAGED / own.name
 
 
 def load(name: str, folder: Path | None = None) -> UNet:

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 from scipy.special import expit
 
 from napari_retina.atomic import replacing
-from napari_retina.networks.store import PACKAGED
+from napari_retina.networks.files import PACKAGED
 
 SHIPPED = PACKAGED / "swelling.safetensors"
 FORMAT = "napari-retina swelling classifier 1"

@@ -9,14 +9,15 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
-from napari_retina.networks import inputs, store
+from napari_retina.networks import inputs
 from napari_retina.networks.device import choose_device
+from napari_retina.networks.files import PACKAGED
 from napari_retina.networks.run import as_batch, for_inference
 from napari_retina.networks.unet import ResNetEncoder
 from napari_retina.papilledema.region import cut
 from napari_retina.photo.disc import Disc
 
-WEIGHTS = store.PACKAGED / "swelling_encoder.safetensors"
+WEIGHTS = PACKAGED / "swelling_encoder.safetensors"
 VIEW = 128
 VIEW_DIAMETERS = 2.4
 ZOOMS = (0.88, 1.14)

@@ -1,11 +1,12 @@
 """Rank features by the Wilcoxon rank-sum test."""
 
 import numpy as np
-from scipy import stats
 
 
 def rank_sums(features: np.ndarray, swollen: np.ndarray) -> np.ndarray:
     """Return each column's z score, positive where swollen discs have the larger values."""
+    from scipy import stats  # Slow to import, and the dock needs only `most_telling`.
+
     return stats.ranksums(features[swollen], features[~swollen]).statistic
 
 

@@ -1,4 +1,4 @@
-"""Read the label images that go with a photograph."""
+"""The label images that go with a photograph: reading them, and their overlap."""
 
 from pathlib import Path
 
@@ -28,3 +28,9 @@ def read_labels(path: Path, kind: str, shape: tuple[int, ...]) -> np.ndarray:
             f"{path.name} must hold 0 none, 1 artery, 2 vein, 3 crossing and 4 uncertain."
         )
     return labels
+
+
+def dice(truth: np.ndarray, found: np.ndarray) -> float:
+    """Return twice the overlap of two bool masks over their sum; 1 if both are empty."""
+    total = np.count_nonzero(truth) + np.count_nonzero(found)
+    return 2 * np.count_nonzero(truth & found) / total if total else 1.0

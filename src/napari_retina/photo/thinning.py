@@ -27,7 +27,8 @@ def thin(mask: np.ndarray) -> np.ndarray:
     """
     padded = cv2.copyMakeBorder(mask.astype(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     flat, offsets = padded.ravel(), [row * padded.shape[1] + column for row, column in RING]
-    codes, lit = cv2.filter2D(padded, -1, _BITS).ravel(), np.flatnonzero(flat.view(bool))
+    codes: np.ndarray = cv2.filter2D(padded, -1, _BITS).ravel()
+    lit = np.flatnonzero(flat.view(bool))
     while True:
         before = len(lit)
         for removable in _REMOVABLE:

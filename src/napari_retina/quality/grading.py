@@ -11,10 +11,10 @@ from napari_retina.photo.thinning import thin
 
 CLEAR = 170
 """A vessel is clearly seen from this likelihood, of 255."""
-LEAST_LENGTH = 5.0
+LEAST_LENGTH = 6.0
 """The score is 0.5 at this many clear centreline pixels in 1,000 pixels of field."""
-LEAST_RING = 0.4
-"""The share of zone B that must be in view."""
+LEAST_RING = 0.55
+"""The share of zone B that must be in view. With less, the field's edge cuts the disc itself."""
 LARGEST_DISC = 0.35
 """As a share of the field. It is about 0.3 in a 20° photograph."""
 MOST_VESSELS_ACROSS = 30

@@ -15,10 +15,7 @@ from typing import Any, BinaryIO
 
 import charset_normalizer
 import numpy as np
-import openpyxl
 import pandas as pd
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from napari_retina.atomic import replacing
 
@@ -65,6 +62,8 @@ def read_table(path: str | os.PathLike[str], heading: IsHeading | None = None) -
 
 
 def _workbook(data: bytes, path: Path) -> list[list[list[str]]]:
+    import openpyxl
+
     try:
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -252,6 +251,9 @@ def _write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[list[Any]]
 
 
 def _write_xlsx(file: BinaryIO, columns: Sequence[str], rows: Iterable[list[Any]]) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Table")
     sheet.freeze_panes = "A2"

@@ -1,13 +1,16 @@
 """What a worker does with one photograph. It writes nothing: its outcome goes back to the run."""
 
+import gc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cv2
 
+from napari_retina.networks.files import weights_file
 from napari_retina.photo.read import Photo, UnreadablePhoto, file_sha256, read_photo
 from napari_retina.study.calibration import Calibration
 from napari_retina.study.settings import Settings, model
@@ -104,6 +107,17 @@ def work(measure: Measure, job: Job) -> Outcome:
     return replace(outcome, row=outcome.row | facts)
 
 
+@cache
+def _import_pipeline() -> None:
+    """Import without the garbage collector, which would search torch's objects many times over."""
+    gc.disable()
+    try:
+        import_module("napari_retina.analysis.pipeline")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def measure(job: Job, photo: Photo) -> Outcome:
     from napari_retina.analysis import saved
     from napari_retina.study.overlay import overlay_jpeg
@@ -119,6 +133,7 @@ def measure(job: Job, photo: Photo) -> Outcome:
 
 def analyse(job: Job, photo: Photo) -> "Analysis":
     """Analyse in a worker: on one thread, and blaming the run for bad settings."""
+    _import_pipeline()
     import torch
 
     from napari_retina.networks.run import Networks
@@ -198,5 +213,5 @@ def _check(device: str | None, weights: Path | None, own: Path | None, _model: A
         try:
             store.load(name, weights)
         except Exception as error:  # safetensors and torch each have their own.
-            file = store.weights_file(name, weights)
+            file = weights_file(name, weights)
             raise BatchError(f"{file} is damaged, or is not the {name} network.") from error

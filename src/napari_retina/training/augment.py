@@ -46,6 +46,58 @@ def another_camera(
     return np.repeat(rgb[..., 1:2], 3, axis=2) if rng.random() < grey else rgb
 
 
+def poor_sight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
+    """Show a small view as through a cataract or a narrow pupil, with lesions and flares."""
+    shape = rgb.shape[:2]
+    image: np.ndarray = rgb.astype(np.float32)
+    for _ in range(rng.integers(0, 4)):
+        spots: np.ndarray = np.zeros(shape, np.float32)
+        centre, spread = rng.uniform(0.15, 0.85, 2) * shape, rng.uniform(1, 16)
+        for place in rng.normal(centre, spread, (rng.integers(1, 25), 2)).astype(int):
+            cv2.circle(spots, place[::-1].tolist(), int(rng.integers(1, 5)), (1,), -1)
+        spots = cv2.GaussianBlur(spots, (0, 0), np.exp(rng.uniform(-0.5, 1.8)))
+        exudate, haemorrhage = (0.3, 0.7, 0.3), (-0.25, -0.5, -0.4)
+        tint = np.array(exudate if rng.random() < 0.6 else haemorrhage, np.float32)
+        image *= 1 + spots[..., None] * tint * rng.uniform(0.5, 1.3)
+    if rng.random() < 0.6:
+        veil = cv2.GaussianBlur(resize(image, (32, 32)), (0, 0), rng.uniform(2, 8))
+        haze = np.clip(rng.normal(rng.uniform(0.3, 0.75), 0.15, (3, 3)), 0, 0.9).astype(np.float32)
+        image += resize(haze, shape, cv2.INTER_LINEAR)[..., None] * (resize(veil, shape) - image)
+        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 2.0))
+    if rng.random() < 0.6:
+        shade = np.exp(rng.normal(-0.4, 0.45, (3, 3))).astype(np.float32)
+        image *= resize(np.minimum(shade, 1.3), shape)[..., None]
+    return np.clip(image, 0, 255).astype(np.uint8)
+
+
+def add_reflex(contrast: np.ndarray, vessels: np.ndarray, rng: Generator) -> None:
+    """Draw a central light reflex along some of a patch's wider vessels, in place.
+
+    `contrast` is the network's input, in which the background is about 0.
+    """
+    depth = cv2.distanceTransform((vessels > 127).view(np.uint8), cv2.DIST_L2, 5)
+    depth = cv2.GaussianBlur(depth, (0, 0), 0.8)
+    radius = cv2.dilate(depth, np.ones((9, 9), np.uint8)) + 1e-3
+    core = np.exp(-np.square((1 - depth / radius) / rng.uniform(0.12, 0.35)))
+    patchy = resize(rng.normal(rng.uniform(0.4, 1.1), 0.3, (4, 4)).astype(np.float32), depth.shape)
+    core *= np.clip(radius - 1.8, 0, 1) * np.clip(patchy, 0, 1.25)
+    aside = np.column_stack([np.eye(2), rng.normal(0, 0.4, 2)])
+    core = cv2.GaussianBlur(cut(core[..., None], aside, len(core)), (0, 0), rng.uniform(0.3, 0.9))
+    contrast += core[..., None] * np.maximum(0.3 - contrast, 0)
+
+
+def blots(size: int, rng: Generator) -> np.ndarray:
+    """Return (size, size, 3) dark patches like haemorrhages, to add to the network's input."""
+    dark: np.ndarray = np.zeros((size, size), np.float32)
+    for centre in rng.uniform(0, size, (rng.integers(1, 4), 2)):
+        radius = rng.uniform(4, 14)
+        for place in rng.normal(centre, radius / 2, (rng.integers(1, 7), 2)).astype(int):
+            cv2.circle(dark, place.tolist(), round(radius * rng.uniform(0.6, 1)), (1,), -1)
+    dark = cv2.GaussianBlur(dark, (0, 0), rng.uniform(0.8, 3))
+    dark *= resize(rng.uniform(0.6, 1.2, (14, 14)).astype(np.float32), dark.shape)
+    return dark[..., None] * -(rng.uniform(0.8, 2.2) * rng.uniform(0.6, 1.1, 3)).astype(np.float32)
+
+
 def random_view(
     centre: np.ndarray, step: float, size: int, rng: Generator, turn: float = np.pi
 ) -> np.ndarray:

@@ -16,7 +16,8 @@ from napari_retina.networks.landmarks import DiscChannel
 from napari_retina.networks.run import Networks, as_batch
 from napari_retina.networks.unet import UNet
 from napari_retina.photo.frame import FRAME_SIZE, resize, square_crop
-from napari_retina.training.augment import another_camera, cut, random_view
+from napari_retina.photo.labels import dice
+from napari_retina.training.augment import another_camera, cut, poor_sight, random_view
 from napari_retina.training.data import Example
 
 NOT_RETINAS = (
@@ -81,7 +82,7 @@ class DiscTask:
         return scene
 
     def batches(self, scenes: list[Scene], rng: Generator) -> Iterator[tuple[Tensor, Tensor]]:
-        """Alternate between whole fields and close views."""
+        """Give two batches of whole fields for each of close views."""
         counts = Counter(scene.source for scene in scenes)
         share = np.array([counts[scene.source] ** -0.8 for scene in scenes])
         has = {
@@ -94,7 +95,7 @@ class DiscTask:
         near = share * has["disc"] * ~close_up * (0.3 + outlined)
         others = [getattr(skimage.data, name)() for name in NOT_RETINAS]
         while True:
-            for chance, count, close in ((far, 5, False), (near, 8, True)):
+            for chance, count, close in ((far, 5, False), (near, 8, True), (far, 5, False)):
                 if not chance.any():
                     continue
                 picked = [
@@ -112,19 +113,17 @@ class DiscTask:
         entropy = functional.binary_cross_entropy_with_logits(
             logits[:, :4], truth, weight, reduction="none"
         )
-        loss = entropy.mean((0, 2, 3)) @ logits.new_tensor([4.0, 2.0, 12.0, 0.15])
+        loss = entropy.mean((0, 2, 3)) @ logits.new_tensor([4.0, 2.0, 20.0, 0.15])
         found, truth = logits[:, :2].sigmoid() * weight[:, :2], truth[:, :2] * weight[:, :2]
-        dice = (2 * (found * truth).sum((2, 3)) + 20) / ((found + truth).sum((2, 3)) + 20)
-        on_disc = logits[:, :1].detach().sigmoid() ** 2
-        pointing = (logits[:, DiscChannel.TEMPORAL] * on_disc).sum((2, 3)) / (
-            on_disc.sum((2, 3)) + 5
-        )
-        known = temporal.any(1) & (on_disc.sum((1, 2, 3)) > 30)
-        return (
-            loss
-            + 0.5 * (1 - dice).mean()
-            + 0.5 * ((pointing - temporal).square().sum(1) * known).mean()
-        )
+        overlap = (2 * (found * truth).sum((2, 3)) + 20) / ((found + truth).sum((2, 3)) + 20)
+        loss += 0.5 * (1 - overlap).mean()
+        for place, least in ((DiscChannel.DISC, 30), (DiscChannel.FOVEA, 5)):
+            on = logits[:, place, None].detach().sigmoid() ** 2
+            mass = on.sum((2, 3))
+            pointing = (logits[:, DiscChannel.TEMPORAL] * on).sum((2, 3)) / (mass + least / 6)
+            known = temporal.any(1) & (mass[:, 0] > least)
+            loss += 0.5 * ((pointing - temporal).square().sum(1) * known).mean()
+        return loss
 
     def score(self, network: UNet, scene: Scene) -> float:
         """Dice of the disc in a close view; NaN for a photograph without an outline."""
@@ -135,8 +134,7 @@ class DiscTask:
             square_crop(x, scene.disc, side, inputs.DISC_CROP) for x in (scene.rgb, scene.maps)
         )
         found = Networks.apply(network, inputs.disc_input(rgb, maps[..., 0] > 127))[..., 0] > 0
-        truth = maps[..., 1] > 127
-        return float(2 * (found & truth).sum() / (found.sum() + truth.sum()))
+        return dice(maps[..., 1] > 127, found)
 
 
 def _not_a_retina(picture: np.ndarray, rng: Generator) -> Scene:
@@ -164,12 +162,15 @@ def _sample(scene: Scene, close: bool, rng: Generator) -> tuple[np.ndarray, np.n
         elif (kind := rng.random()) < 0.2:
             side, narrowed = extent * rng.uniform(0.55, 0.8), True
             centre = scene.disc + rng.uniform(0, 0.6) * (centre - scene.disc)
-        elif kind < 0.3:
+        elif kind < 0.38:
             side, narrowed = extent * rng.uniform(0.55, 0.7), True
             centre = centre + 0.5 * (centre - scene.disc)
-        elif kind < 0.4:
+        elif kind < 0.48:
             side = scene.diameter * rng.uniform(1.8, 4.5)
             centre = scene.disc + rng.normal(0, 0.08 * side, 2)
+    elif scene.temporal is not None and rng.random() < 0.35:
+        side, narrowed = extent * rng.uniform(0.55, 0.75), True
+        centre = centre + extent * rng.uniform(0.05, 0.2) * scene.temporal
     turn = np.pi if rng.random() < 0.3 else 0.0 if scene.source in ("", CLOSE_UP) else 0.25
     view = random_view(centre, side / size / 2, 2 * size, rng, turn)
     rgb, maps = (resize(cut(x, view, 2 * size), (size, size)) for x in (scene.rgb, scene.maps))
@@ -177,6 +178,8 @@ def _sample(scene: Scene, close: bool, rng: Generator) -> tuple[np.ndarray, np.n
     field = maps[..., 0] > 250
     if narrowed:
         field &= np.linalg.norm(grid - size / 2, axis=-1) < size / 2
+    if scene.source and rng.random() < (0.2 if close else 0.4):
+        rgb = poor_sight(rgb, rng)
     image = inputs.disc_input(another_camera(rgb, rng, grey=0.08, blur=1.1), field)
     at = (2 * grid[..., ::-1] + 0.5) @ view[:, :2].T.astype(np.float32) + view[:, 2].astype(
         np.float32

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
-from skimage.morphology import skeletonize
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,7 +17,9 @@ from napari_retina.networks import inputs
 from napari_retina.networks.run import Networks, as_batch
 from napari_retina.networks.unet import UNet
 from napari_retina.photo.frame import resize
-from napari_retina.training.augment import another_camera, cut, random_view
+from napari_retina.photo.labels import dice
+from napari_retina.photo.thinning import thin
+from napari_retina.training.augment import add_reflex, another_camera, blots, cut, random_view
 from napari_retina.training.data import Example
 
 ARTERY, VEIN, CROSSING = LABELS["artery"], LABELS["vein"], LABELS["crossing"]
@@ -44,6 +45,8 @@ class PatchTask:
     zoom: tuple[float, float]
     """The least and most frame pixels in one pixel of a patch."""
     rate: float
+    near_disc = 0.0
+    """The share of the patches that is cut around the disc, where the AVR is measured."""
 
     def prepare(self, example: Example) -> Sheet | None:
         raise NotImplementedError
@@ -51,10 +54,14 @@ class PatchTask:
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
         raise NotImplementedError
 
+    def views(self, patch: np.ndarray, target: np.ndarray, rng: Generator) -> list[np.ndarray]:
+        """Return what the network is shown of one patch of its input."""
+        return [patch]
+
     def batches(self, sheets: list[Sheet], rng: Generator) -> Iterator[tuple[Tensor, Tensor]]:
         counts = Counter(sheet.source for sheet in sheets)
         chance = np.array([counts[sheet.source] ** -0.75 for sheet in sheets])
-        pool: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=2 * self.batch)
+        pool: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=3 * self.batch)
         while True:
             for index in rng.choice(
                 len(sheets),
@@ -65,6 +72,8 @@ class PatchTask:
                 spots = 4 * np.argwhere(
                     sheet.target[::4, ::4, 0] + sheet.field[::4, ::4] * 0.5 > rng.choice([0, 127])
                 )
+                if rng.random() < self.near_disc:
+                    spots = _where_vessels_gather(sheet.target[..., 0], rng)
                 pool.append((self.network_input(sheet, rng), sheet.target, spots))
             images, targets = [], []
             for index in rng.choice(len(pool), self.batch, replace=False):
@@ -74,20 +83,33 @@ class PatchTask:
                     centre, self.patch / 3, np.array(target.shape[:2]) - self.patch / 3
                 )
                 view = random_view(centre, np.exp(rng.uniform(*np.log(self.zoom))), self.patch, rng)
-                images.append(cut(image, view, self.patch, cv2.INTER_CUBIC))
-                images[-1][..., :3] *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.06, 3))
-                targets.append(cut(target, view, self.patch))
+                truth = cut(target, view, self.patch)
+                for seen in self.views(cut(image, view, self.patch, cv2.INTER_CUBIC), truth, rng):
+                    seen[..., :3] *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.06, 3))
+                    images.append(seen)
+                    targets.append(truth)
             yield as_batch(np.stack(images)), as_batch(np.stack(targets)) / 255
 
 
+def _where_vessels_gather(vessels: np.ndarray, rng: Generator) -> np.ndarray:
+    """Return places scattered around the disc, which most sets do not mark."""
+    density = cv2.GaussianBlur(vessels[::8, ::8].astype(np.float32), (0, 0), 5)
+    return rng.normal(8 * np.array(np.unravel_index(density.argmax(), density.shape)), 100, (99, 2))
+
+
 def _centrelines(coverage: np.ndarray) -> np.ndarray:
-    return skeletonize(coverage > 90).astype(np.uint8) * 255
+    return thin(coverage > 90).astype(np.uint8) * 255
 
 
 class VesselTask(PatchTask):
-    """Targets: the share of each pixel that is vessel, and how much more it counts."""
+    """Targets: the share of each pixel that is vessel, and how much more it counts.
 
-    patch, batch, renewed, zoom, rate = 128, 12, 0.5, (0.74, 1.35), 0.02
+    Each patch is shown twice, as two cameras would see it, and the answers must agree: or else
+    widths follow the photograph's focus and exposure.
+    """
+
+    patch, batch, renewed, zoom, rate = 112, 8, 0.3, (0.74, 1.35), 0.02
+    near_disc = 0.25
 
     def prepare(self, example: Example) -> Sheet | None:
         if not (column := next((c for c in ("vessels", "artery_vein") if example[c]), None)):
@@ -99,31 +121,47 @@ class VesselTask(PatchTask):
         return Sheet(example["set"], rgb, frame.field, np.dstack([mask, stress]))
 
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
-        rgb = sheet.rgb
-        if rng is not None and rng.random() < 0.8:
-            if rng.random() < 0.12:
-                shrink = rng.uniform(0.45, 0.8)
-                small = resize(rgb, (int(rgb.shape[0] * shrink), int(rgb.shape[1] * shrink)))
-                rgb = resize(small, rgb.shape)
-            rgb = another_camera(rgb, rng, grey=0.08, blur=1.5)
-        return inputs.vessel_input(rgb, sheet.field)
+        if rng is None:
+            return inputs.vessel_input(sheet.rgb, sheet.field)
+        first = sheet.rgb if rng.random() < 0.75 else another_camera(sheet.rgb, rng)
+        second = sheet.rgb
+        if rng.random() < 0.1:
+            shrink = rng.uniform(0.45, 0.8)
+            small = resize(second, (int(second.shape[0] * shrink), int(second.shape[1] * shrink)))
+            second = resize(small, second.shape)
+        elif rng.random() < 0.12:
+            second = cv2.GaussianBlur(second, (0, 0), rng.uniform(0.7, 1.8))
+        second = another_camera(second, rng, grey=0.15, blur=1.5)
+        return np.dstack([inputs.vessel_input(rgb, sheet.field) for rgb in (first, second)])
+
+    def views(self, patch: np.ndarray, target: np.ndarray, rng: Generator) -> list[np.ndarray]:
+        pair = [patch[..., :3].copy(), patch[..., 3:].copy()]
+        if rng.random() < 0.1:
+            dark = blots(self.patch, rng)
+            pair = [view * np.exp(dark / 3) + dark for view in pair]
+        if rng.random() < 0.28:
+            add_reflex(pair[rng.integers(2)], target[..., 0], rng)
+        return pair
 
     def loss(self, logits: Tensor, target: Tensor) -> Tensor:
         """Cross-entropy and Dice, stressing centrelines and the slits between close vessels."""
         mask, stress = target[:, :1], target[:, 1:]
         entropy = functional.binary_cross_entropy_with_logits(logits, mask, 1 + 4 * stress)
         found = logits.sigmoid()
-        return entropy + 0.5 * (1 - (2 * (found * mask).sum() + 1) / ((found + mask).sum() + 1))
+        overlap = (2 * (found * mask).sum() + 1) / ((found + mask).sum() + 1)
+        # Only around vessels that both views find, so that a faint one is not dropped from both.
+        both = functional.max_pool2d((found[::2] * found[1::2]).detach(), 5, 1, 2)
+        disagreement = (both * (found[::2] - found[1::2]).square()).mean()
+        return entropy + 0.5 * (1 - overlap) + 10 * disagreement
 
     def score(self, network: UNet, sheet: Sheet) -> float:
         """Dice."""
         found = Networks.apply(network, self.network_input(sheet, None))[..., 0] > 0
-        truth = sheet.target[..., 0] > 127
-        return float(2 * (found & truth).sum() / max(1, found.sum() + truth.sum()))
+        return dice(sheet.target[..., 0] > 127, found)
 
 
 class ArteryVeinTask(PatchTask):
-    """Targets: all vessels, then each kind's weight, which is highest on its centrelines."""
+    """Targets: all vessels, then each kind's weight, highest on its centrelines and its seams."""
 
     patch, batch, renewed, zoom, rate = 176, 6, 1.5, (0.7, 1.2), 0.012
 
@@ -143,7 +181,9 @@ class ArteryVeinTask(PatchTask):
         for kind in (ARTERY, VEIN):
             area = frame.take_mask(labels == kind)
             line = _centrelines(frame.take_mask((labels == kind) | (labels == CROSSING)))
-            weight = 0.15 * area + 0.85 * cv2.blur(line * (area > 60), (2, 2)) * 2.0
+            other = frame.take_mask(labels == ARTERY + VEIN - kind)
+            beside = cv2.dilate(other, np.ones((11, 11), np.uint8)) / 255
+            weight = (0.2 + 0.5 * beside) * area + 0.85 * cv2.blur(line * (area > 60), (2, 2)) * 2.0
             target.append(inputs.halve(np.minimum(weight, 255).astype(np.uint8)))
         hints = inputs.vessel_hints(self.networks.vessels(rgb, frame.field))
         field = inputs.halve(frame.field.astype(np.uint8)) > 0

@@ -30,8 +30,6 @@ class Run:
     """Sets to validate on instead, so that a whole camera is unseen."""
     folds: int = 1
     stochastic_weights: bool = False
-    vessels: Path | None = None
-    """The weights whose likelihoods the artery/vein network is shown; by default those in `out`."""
     device: str | None = None
 
 
@@ -95,7 +93,7 @@ def validation_cuts(examples: Sequence[Example], run: Run) -> list[np.ndarray]:
 
 def _task(run: Run, out: Path) -> Task:
     if run.network == "artery_vein":
-        return ArteryVeinTask(run.vessels or out, run.stochastic_weights, run.device)
+        return ArteryVeinTask(out, run.stochastic_weights, run.device)
     return VesselTask() if run.network == "vessels" else DiscTask()
 
 
