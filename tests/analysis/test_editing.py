@@ -220,6 +220,7 @@ def test_overrides_and_taking_them_back(result):
         (lambda r: r.with_eye("OS"), "left"),
         (lambda r: r.with_gradable("no"), "True"),
         (lambda r: r.with_pixel_size(-1), "pixel size"),
+        (lambda r: r.with_pixel_size(0.009), "micrometres"),
         (lambda r: r.trace(400, 400, 400, 400), "too close"),
         (lambda r: r.paint(r.artery_vein[1:]), "shape"),
         (lambda r: r.paint(r.artery_vein * 7), "Paint with"),

@@ -17,6 +17,7 @@ from cheap import take_calls, write_photo, write_photos
 from dicom_files import PATIENT, write_dicom
 from PIL import Image
 
+import napari_retina as nr
 from napari_retina.study import batch, journal
 from napari_retina.study.batch import BatchError, run_batch
 from napari_retina.study.output import Output
@@ -347,3 +348,12 @@ def test_what_a_person_saved_over_our_files_is_set_aside(photos, out, run):
     kept = sorted(path.read_bytes() for path in out.folder.rglob("*-edited-*"))
     assert kept == [b"an hour's corrections", typed]
     assert len(out.table()) == 4
+
+
+def test_a_pixel_size_in_millimetres_is_refused_before_anything_is_written(tmp_path):
+    (photo := tmp_path / "eye.png").touch()
+    with pytest.raises(BatchError, match="micrometres"):
+        nr.analyze_many(photo, tmp_path / "out", pixel_size_um=0.009)
+    with pytest.raises(ValueError, match="micrometres"):
+        nr.analyze(photo, pixel_size_um=0.009)
+    assert not (tmp_path / "out").exists()

@@ -70,7 +70,7 @@ def test_training_that_only_harms_stops_early_and_keeps_the_start(data, tmp_path
         tmp_path,
         lines.append,
     )
-    assert "Stopped early" in lines[-1]
+    assert "Stopped early" in lines[-2] and "gained nothing" in lines[-1]
     kept, shipped = (store.load("vessels", folder).head[0].weight for folder in (tmp_path, None))
     assert torch.equal(kept, shipped)
 

@@ -98,6 +98,16 @@ def test_unsaved_edits_outlive_a_removed_photograph(viewer, session, dock, hands
     assert not session.result.edits and session.result.measurements["avr"] != corrected
 
 
+def test_unsaved_edits_come_back_on_top_of_saved_ones(viewer, session, dock, hands, qtbot, notices):
+    saved = nr.analyze(data.retina()).with_swelling(True)
+    nr.show(saved, viewer, viewer.add_image(data.retina()))
+    session.edit(lambda result: result.with_eye("right"))
+    viewer.layers.clear()
+    nr.show(saved, viewer, viewer.add_image(data.retina()))
+    run(dock("Analyse"), hands, qtbot)
+    assert [edit.action for edit in session.result.edits] == ["swelling", "eye"]
+
+
 def test_bad_input_gets_a_sentence(viewer, dock, hands, qtbot, tmp_path):
     analyse = dock("Analyse")
     viewer.add_image(data.chelsea())

@@ -14,6 +14,7 @@ from napari_retina.graph.model import KINDS, LABELS, Segment
 from napari_retina.papilledema.record import Finding
 from napari_retina.photo.frame import FRAME_SIZE, inside
 from napari_retina.photo.layer import unwrap
+from napari_retina.photo.scale import check_pixel_size
 
 if TYPE_CHECKING:
     from napari_retina.analysis.result import Analysis
@@ -160,9 +161,8 @@ class Editing:
         return self._edit("swelling", value=_truth(swelling))
 
     def with_pixel_size(self, pixel_size_um: float | None) -> "Analysis":
-        if pixel_size_um is not None:
-            pixel_size_um = _number(pixel_size_um, "A pixel size", 0, 1000, "µm")
-        return self._edit("pixel_size", value=pixel_size_um)
+        check_pixel_size(pixel_size_um, EditError)
+        return self._edit("pixel_size", value=pixel_size_um and float(pixel_size_um))
 
     def replay(self, edits: Iterable[Edit], judge: bool = True) -> "Analysis":
         """Make edits from another analysis of this photograph. One that fails gets a `problem`."""

@@ -1,6 +1,5 @@
 """From a photograph to an `Analysis`."""
 
-import math
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +22,7 @@ from napari_retina.photo.field import picture_outline
 from napari_retina.photo.frame import Frame, inside
 from napari_retina.photo.layer import unwrap
 from napari_retina.photo.read import Photo, read_photo
+from napari_retina.photo.scale import check_pixel_size
 from napari_retina.quality import grading, screen
 
 STAGES = (
@@ -172,9 +172,7 @@ def judge_disc(result: Analysis) -> Finding | None:
 
 def _check(settings: Settings) -> None:
     check_models(settings.weights, settings.classifier)
-    size = settings.pixel_size_um
-    if size is not None and not (math.isfinite(size) and size > 0):
-        raise ValueError(f"The pixel size must be a positive number of micrometres, not {size}.")
+    check_pixel_size(settings.pixel_size_um)
     if settings.framing not in (None, "whole", "disc"):
         raise ValueError(f'The framing must be "whole" or "disc", not {settings.framing!r}.')
     if settings.eye not in (None, "left", "right"):

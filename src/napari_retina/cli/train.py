@@ -67,7 +67,7 @@ def rebuild(
     out: Out,
     device: options.Device = None,
 ) -> None:
-    """Train the three shipped networks again, by the recipe that made them."""
+    """Train the three shipped networks again, in the same stages."""
     from napari_retina.training.recipe import rebuild
 
     with refusing(ValueError):

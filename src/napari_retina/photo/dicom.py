@@ -13,10 +13,9 @@ from pydicom.datadict import tag_for_keyword
 from pydicom.pixels import apply_color_lut, convert_color_space, get_decoder
 
 from napari_retina.photo.pixels import UnreadablePhoto, as_rgb, check_size, several_pictures
+from napari_retina.photo.scale import PIXEL_SIZES_UM
 
 SUFFIXES = (".dcm", ".dicom")
-PIXEL_SIZES_UM = (0.5, 100.0)
-"""What a retinal pixel can measure. Converters fill in 1 mm or a screen's pitch instead."""
 WIDEST_FIELD_DEGREES = 75
 ULTRA_WIDE = "The header says that this is an ultra-wide-field image, not a fundus photograph."
 

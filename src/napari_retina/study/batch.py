@@ -20,6 +20,7 @@ import pandas as pd
 
 from napari_retina.photo import dicom
 from napari_retina.photo.read import file_sha256
+from napari_retina.photo.scale import check_pixel_size
 from napari_retina.study import columns, task
 from napari_retina.study.calibration import Calibration
 from napari_retina.study.inputs import Inputs, Paths, find_inputs
@@ -209,6 +210,7 @@ class _Run:
         # A mistyped folder, or a drive that is not mounted, must not replace a good table.
         if not any(os.path.lexists(inputs.path(name)) for name in inputs.names):
             raise ValueError(f"There is no such file or folder: {inputs.path(inputs.names[0])}.")
+        check_pixel_size(settings.pixel_size_um)
         dicom.check_keywords(settings.dicom_tags)
         self.model, self.code = model(settings), code_digest()
         self.calibration = Calibration.read(settings.calibration)

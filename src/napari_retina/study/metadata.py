@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from napari_retina.photo.dicom import PIXEL_SIZES_UM
+from napari_retina.photo.scale import PIXEL_SIZES_UM
 from napari_retina.study.inputs import Inputs
 from napari_retina.study.names import file_column, find_column, is_file_heading, match_names
 from napari_retina.study.tables import (

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from napari_retina.photo.dicom import PIXEL_SIZES_UM
 from napari_retina.photo.read import Photo
+from napari_retina.photo.scale import check_pixel_size
 from napari_retina.study.calibration import Calibration
 from napari_retina.study.columns import Columns
 from napari_retina.study.home import Home, located, place
@@ -56,9 +56,7 @@ class Scales:
 
     def choose(self, pixel_size_um: float | None, metadata: str | Path | None) -> dict[str, Any]:
         """Check a choice, and return it as it is to be stored."""
-        least, most = PIXEL_SIZES_UM
-        if pixel_size_um is not None and not least <= pixel_size_um <= most:
-            raise StudyError(f"A pixel size is {least:g} to {most:g} µm, not {pixel_size_um}.")
+        check_pixel_size(pixel_size_um, StudyError)
         self._join(settings := self._with(pixel_size_um, metadata))
         return {
             "pixel_size_um": settings.pixel_size_um,

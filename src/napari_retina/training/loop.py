@@ -76,7 +76,7 @@ def fit(
     average = copy.deepcopy(network).eval()
     both = torch.nn.ModuleDict({"network": network, "average": average})
     checkpoint = out.with_suffix(".checkpoint")
-    done, best, stale = 0, -np.inf, 0
+    done, before, best, stale = 0, np.nan, -np.inf, 0
     if checkpoint.exists():
         state = load_file(checkpoint)
         progress = state.pop("progress").tolist()
@@ -85,7 +85,7 @@ def fit(
         report(f"Resuming at step {done}.")
     elif schedule.patience:
         # Training must beat the starting weights to replace them.
-        best = _score(task, average, validation)
+        before = best = _score(task, average, validation)
         store.save(average, out)
         report(f"Before training: validation {best:.4f}")
     optimizer = Optimizer(network)
@@ -122,4 +122,8 @@ def fit(
         judged = f", validation {score:.4f}" if np.isfinite(score) else ""
         report(f"Step {step} of {schedule.steps}: loss {np.mean(losses):.4f}{judged}")
         losses.clear()
+    if schedule.patience and best == before:
+        report("Training gained nothing on the validation photographs: the starting weights stay.")
+    elif not validation:
+        report("No photograph was left to validate on, so these weights are unchecked.")
     return best

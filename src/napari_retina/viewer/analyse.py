@@ -259,14 +259,18 @@ class AnalyseDock(Container):
                 yield from opening_docks(self.session.viewer, case.result.maps.close_up)
             if new:
                 self.session.look_at_all()
-            if new and case in self.session.cases and not case.result.edits:
+            if case in self.session.cases:
                 self._restore_edits(case)
         finally:
             self._finish("")
 
     def _restore_edits(self, case: Case) -> None:
-        if edits := self.session.rescued.pop(case.result.source.sha256, None):
-            self.session.edit(lambda result: result.replay(edits, judge=False), case)
+        """Bring back what a removed result had beyond the edits that this one has."""
+        photo, own = case.result.source.sha256, case.result.edits
+        edits = self.session.rescued.get(photo, ())
+        if len(edits) > len(own) and edits[: len(own)] == own:
+            del self.session.rescued[photo]
+            self.session.edit(lambda result: result.replay(edits[len(own) :], judge=False), case)
             show_info(f"The unsaved edits of {case.name} are back. Undo takes them away.")
 
     def _step(self, steps: Iterator[None]) -> None:
