@@ -193,7 +193,7 @@ def test_masks_are_measured_whatever_the_photograph_shows():
     [
         ({"disc": np.ones((5, 5))}, "shape"),
         ({"artery_vein": np.full((80, 80), 255)}, "1 artery"),
-        ({"pixel_size_um": 0}, "positive"),
+        ({"pixel_size_um": 0}, "micrometres"),
         ({"framing": "macula"}, "framing"),
         ({"weights": "no such folder"}, "weights"),
     ],
