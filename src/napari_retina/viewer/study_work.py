@@ -44,9 +44,6 @@ class Ahead:
             if name not in self._cards:
                 self._cards[name] = self._opener.submit(self._open, name)
 
-    def forget(self) -> None:
-        self.want([])
-
     def ready(self, name: str) -> Card | None:
         """Return a wanted card if it is open, or raise what kept it from opening."""
         return self._cards[name].result() if self._cards[name].done() else None
