@@ -113,7 +113,7 @@ class Editing:
     def with_width(self, segment: int, width_px: float) -> "Analysis":
         """Give a segment this width along its whole length."""
         widest = 4 * widths.REACH / self._result.frame.scale
-        width = _number(width_px, "A width", 0, widest, "pixels")
+        width = _length(width_px, "A width", 0, widest)
         return self._edit("width", vessels=self._anchors(segment), width_px=width)
 
     def paint(self, labels: Any) -> "Analysis":
@@ -138,9 +138,7 @@ class Editing:
         """Place the disc. Without `judge` no network runs, and the result stays `unjudged`."""
         self._point(x, y)
         pixel = 1 / self._result.frame.scale
-        diameter = _number(
-            diameter_px, "A disc's diameter", 10 * pixel, FRAME_SIZE * pixel, "pixels"
-        )
+        diameter = _length(diameter_px, "A disc's diameter", 10 * pixel, FRAME_SIZE * pixel)
         moved = self._edit("disc", x=float(x), y=float(y), diameter_px=diameter)
         return moved.judged() if judge else moved
 
@@ -239,7 +237,7 @@ def _truth(value: bool | None) -> bool | None:
     return None if value is None else bool(value)
 
 
-def _number(value: float, what: str, above: float, most: float, unit: str) -> float:
+def _length(value: float, what: str, above: float, most: float) -> float:
     if not (math.isfinite(value) and above < value <= most):
-        raise EditError(f"{what} must lie between {above:.0f} and {most:.0f} {unit}, not {value}.")
+        raise EditError(f"{what} must lie between {above:.0f} and {most:.0f} pixels, not {value}.")
     return float(value)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_retina.graph.lines import as_complex
 from napari_retina.graph.model import Segment, VesselGraph, turn
 from napari_retina.measures.zones import Zones
 
@@ -63,7 +64,7 @@ def arcade_angle(points: np.ndarray, widths: np.ndarray, zones: Zones) -> float 
     radii = zones.disc.radii(points)
     near = (radii > ARCADE_RADII[0] - 0.1) & (radii < ARCADE_RADII[-1] + 0.1)
     offsets, radii, widths = points[near] - zones.disc.centre, radii[near], widths[near]
-    bearing = np.degrees(np.angle((offsets[:, 0] + 1j * offsets[:, 1]) / complex(*zones.temporal)))
+    bearing = np.degrees(np.angle(as_complex(offsets) / complex(*zones.temporal)))
     angles = []
     for radius in ARCADE_RADII:
         on_circle = (abs(radii - radius) * zones.disc.diameter < 1) & (abs(bearing) < 100)

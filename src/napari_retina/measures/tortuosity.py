@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from napari_retina.graph.lines import resample, smooth
+from napari_retina.graph.lines import as_complex, resample, smooth, steps
 
 SIGMA = 4.5
 """Smoothing, in pixels: it removes the pixel staircase and keeps waves longer than 40 pixels."""
@@ -38,8 +38,8 @@ class Curve:
         rough = resample(points)
         once = smooth(rough, SIGMA)
         points = once + smooth(rough - once, SIGMA)
-        steps = np.diff(points[:, 0] + 1j * points[:, 1])
-        turning = np.concatenate([[0], np.angle(steps[1:] * steps[:-1].conj()), [0]])
+        moves = np.diff(as_complex(points))
+        turning = np.concatenate([[0], np.angle(moves[1:] * moves[:-1].conj()), [0]])
         inflections = np.zeros(len(points), bool)
         inflections[_inflections(turning.cumsum(), hysteresis)] = True
         return cls(points, inflections, turning)
@@ -73,7 +73,7 @@ def measure_runs(curve: Curve, chosen: np.ndarray, begins: np.ndarray) -> dict[s
     `begins` marks the points that start another curve. Returns each of `METHODS`, per pixel, with
     each run's `length` and its `first` position in `chosen`.
     """
-    points = curve.points.take(chosen, axis=0).view(complex)[:, 0]
+    points = as_complex(curve.points.take(chosen, axis=0))
     opens = begins[chosen] | (np.diff(chosen, prepend=-2) != 1)
     closes = np.append(opens[1:], True)
     along = np.concatenate([[0], abs(np.diff(points)).cumsum()])
@@ -118,13 +118,13 @@ def tortuosity(points: ArrayLike, method: str = "grisan") -> float:
         raise ValueError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")
     if line.ndim != 2 or line.shape[1] != 2 or not np.isfinite(line).all():
         raise ValueError("A centreline is an (n, 2) array of finite rows and columns.")
-    steps = np.hypot(*np.diff(line, axis=0).T)
-    if not (steps > 1e-9).any():
+    gaps = steps(line)
+    if not (gaps > 1e-9).any():
         raise ValueError("A centreline needs at least two different points.")
-    if steps.sum() > LONGEST:
+    if gaps.sum() > LONGEST:
         raise ValueError(f"A centreline can be at most {LONGEST:,} pixels long.")
-    moved = np.concatenate([[True], steps > 1e-9])
-    along = np.concatenate([[0], steps.cumsum()])[moved]
+    moved = np.concatenate([[True], gaps > 1e-9])
+    along = np.concatenate([[0], gaps.cumsum()])[moved]
     spline = CubicSpline(along, line[moved], bc_type="natural")
     shrink = min(1.0, SIGMA / (SPARSE_SIGMA * float(np.median(np.diff(along)))))
     dense = shrink * spline(np.linspace(0, along[-1], int(shrink * along[-1]) + 2))
