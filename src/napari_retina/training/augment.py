@@ -6,6 +6,9 @@ from numpy.random import Generator
 
 from napari_retina.photo.frame import resize
 
+EXUDATE, HAEMORRHAGE = np.array([[0.3, 0.7, 0.3], [-0.25, -0.5, -0.4]], np.float32)
+"""The share by which each changes red, green and blue."""
+
 
 def another_camera(
     rgb: np.ndarray, rng: Generator, grey: float = 0.0, blur: float = 1.0
@@ -46,6 +49,23 @@ def another_camera(
     return np.repeat(rgb[..., 1:2], 3, axis=2) if rng.random() < grey else rgb
 
 
+def near_the_edge(
+    rgb: np.ndarray, field: np.ndarray, disc: np.ndarray, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a view and its field with the edge moved near the disc, where it is dim and soft."""
+    radius, angle = max(field.shape) / 2, rng.uniform(0, 2 * np.pi)
+    centre = disc + radius * rng.uniform(0.55, 0.88) * np.array([np.sin(angle), np.cos(angle)])
+    rows, columns = np.ogrid[: field.shape[0], : field.shape[1]]
+    depth = (1 - np.hypot(rows - centre[0], columns - centre[1]) / radius).astype(np.float32)
+    rim = np.exp(-np.maximum(depth, 0) / rng.uniform(0.04, 0.3))[..., None]
+    image: np.ndarray = rgb.astype(np.float32)
+    image += rim * rng.random() * (cv2.GaussianBlur(image, (0, 0), radius / 256) - image)
+    # A narrow pupil shades the rim, and a misplaced lamp floods it.
+    veil = rng.uniform(150, 255, 3) if rng.random() < 0.25 else rng.uniform(0, 35, 3)
+    image += rim * rng.uniform(0, 0.75) * (veil.astype(np.float32) - image)
+    return image.astype(np.uint8), field & (depth > 0)
+
+
 def poor_sight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
     """Show a small view as through a cataract or a narrow pupil, with lesions and flares."""
     shape = rgb.shape[:2]
@@ -56,8 +76,7 @@ def poor_sight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
         for place in rng.normal(centre, spread, (rng.integers(1, 25), 2)).astype(int):
             cv2.circle(spots, place[::-1].tolist(), int(rng.integers(1, 5)), (1,), -1)
         spots = cv2.GaussianBlur(spots, (0, 0), np.exp(rng.uniform(-0.5, 1.8)))
-        exudate, haemorrhage = (0.3, 0.7, 0.3), (-0.25, -0.5, -0.4)
-        tint = np.array(exudate if rng.random() < 0.6 else haemorrhage, np.float32)
+        tint = EXUDATE if rng.random() < 0.6 else HAEMORRHAGE
         image *= 1 + spots[..., None] * tint * rng.uniform(0.5, 1.3)
     if rng.random() < 0.6:
         veil = cv2.GaussianBlur(resize(image, (32, 32)), (0, 0), rng.uniform(2, 8))
@@ -68,6 +87,35 @@ def poor_sight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
         shade = np.exp(rng.normal(-0.4, 0.45, (3, 3))).astype(np.float32)
         image *= resize(np.minimum(shade, 1.3), shape)[..., None]
     return np.clip(image, 0, 255).astype(np.uint8)
+
+
+def hide_macula(rgb: np.ndarray, distance: np.ndarray, rng: Generator) -> np.ndarray:
+    """Level the macula's dark spot in a small view, and mottle or scar what is around it.
+
+    `distance` is each pixel's from the fovea, in disc diameters. The vessels still show the place.
+    """
+    shape = rgb.shape[:2]
+    image: np.ndarray = rgb.astype(np.float32) + 4
+    lit = (rgb.max(axis=2, keepdims=True) > 12).repeat(3, axis=2).astype(np.float32)
+    fine, broad = (
+        (cv2.blur(image * lit, (side, side)) + 1e-3) / (cv2.blur(lit, (side, side)) + 1e-3)
+        for side in (rng.choice([5, 9, 13]), 71)
+    )
+    near = np.exp(-((distance / rng.uniform(0.8, 1.5)) ** 4))[..., None]
+    image *= (broad / fine) ** (near * rng.uniform(0.7, 1.2))
+    cells = rng.integers(8, 24)
+    mottle = rng.normal(0, rng.uniform(0, 0.1), (cells, cells)).astype(np.float32)
+    image *= np.exp(resize(mottle, shape)[..., None] * [0.6, 1, 0.8])
+    for _ in range(rng.integers(0, 4)):
+        if len(around := np.argwhere(distance < 1.5)):
+            scar: np.ndarray = np.zeros(shape, np.float32)
+            radius = rng.uniform(2, 12)
+            for place in rng.normal(rng.choice(around), radius, (rng.integers(1, 12), 2)):
+                size = round(radius * rng.uniform(0.2, 0.9))
+                cv2.circle(scar, place[::-1].astype(int).tolist(), size, (1,), -1)
+            scar = cv2.GaussianBlur(scar, (0, 0), rng.uniform(0.7, 4))[..., None]
+            image *= 1 + scar * (EXUDATE, HAEMORRHAGE)[rng.integers(2)] * rng.uniform(0.3, 1)
+    return np.clip(image - 4, 0, 255).astype(np.uint8)
 
 
 def add_reflex(contrast: np.ndarray, vessels: np.ndarray, rng: Generator) -> None:

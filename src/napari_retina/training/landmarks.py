@@ -17,7 +17,7 @@ from napari_retina.networks.run import Networks, as_batch
 from napari_retina.networks.unet import UNet
 from napari_retina.photo.frame import FRAME_SIZE, resize, square_crop
 from napari_retina.photo.labels import dice
-from napari_retina.training.augment import another_camera, cut, poor_sight, random_view
+from napari_retina.training.augment import another_camera, cut, hide_macula, poor_sight, random_view
 from napari_retina.training.data import Example
 
 NOT_RETINAS = (
@@ -117,6 +117,11 @@ class DiscTask:
         found, truth = logits[:, :2].sigmoid() * weight[:, :2], truth[:, :2] * weight[:, :2]
         overlap = (2 * (found * truth).sum((2, 3)) + 20) / ((found + truth).sum((2, 3)) + 20)
         loss += 0.5 * (1 - overlap).mean()
+        # Where the fovea is in view it must be placed somewhere, however little of it shows.
+        spot = target[:, DiscChannel.FOVEA].flatten(1)
+        share = spot * (spot.amax(1, keepdim=True) > 0.9) / (spot.sum(1, keepdim=True) + 1e-6)
+        guess = functional.logsigmoid(logits[:, DiscChannel.FOVEA].flatten(1)).log_softmax(1)
+        loss += 0.3 * functional.kl_div(guess, share, reduction="batchmean")
         for place, least in ((DiscChannel.DISC, 30), (DiscChannel.FOVEA, 5)):
             on = logits[:, place, None].detach().sigmoid() ** 2
             mass = on.sum((2, 3))
@@ -178,15 +183,14 @@ def _sample(scene: Scene, close: bool, rng: Generator) -> tuple[np.ndarray, np.n
     field = maps[..., 0] > 250
     if narrowed:
         field &= np.linalg.norm(grid - size / 2, axis=-1) < size / 2
+    at = (2 * grid[..., ::-1] + 0.5) @ view[:, :2].T.astype(np.float32)
+    at = (at + view[:, 2].astype(np.float32))[..., ::-1]
+    if scene.fovea is not None and not close and rng.random() < 0.55:
+        rgb = hide_macula(rgb, np.linalg.norm(at - scene.fovea, axis=-1) / scene.diameter, rng)
     if scene.source and rng.random() < (0.2 if close else 0.4):
         rgb = poor_sight(rgb, rng)
     image = inputs.disc_input(another_camera(rgb, rng, grey=0.08, blur=1.1), field)
-    at = (2 * grid[..., ::-1] + 0.5) @ view[:, :2].T.astype(np.float32) + view[:, 2].astype(
-        np.float32
-    )
-    target = _target(scene, maps, at[..., ::-1], close) * np.where(
-        field[..., None], 1, [0] * 4 + [1] * 4
-    )
+    target = _target(scene, maps, at, close) * np.where(field[..., None], 1, [0] * 4 + [1] * 4)
     temporal = np.zeros(2)
     if scene.temporal is not None:
         temporal = np.linalg.solve(view[:, :2], scene.temporal[::-1])[::-1]

@@ -1,7 +1,7 @@
-"""Model-labelled arteries and veins, for photographs from cameras that have no such labels.
+"""Model-labelled arteries, veins and foveas, for photographs that have no such labels.
 
-The teacher is the artery/vein network averaged over four mirror images, and then the graph. It
-errs less than the network alone, and a student learns to match it through any other camera.
+A teacher sees a whole, clear photograph several ways up, so it errs less than one look does. A
+student learns to match it through any other camera, and with a part of the view lost.
 """
 
 from collections.abc import Sequence
@@ -16,10 +16,13 @@ from napari_retina.analysis.inputs import Settings
 from napari_retina.analysis.pipeline import finish, stages
 from napari_retina.graph.model import UNCERTAIN
 from napari_retina.networks.run import Networks
+from napari_retina.photo.disc import Disc
 from napari_retina.training.data import Example
 
 SURE = 0.97
 """A segment that the teacher is less sure of teaches nothing."""
+SAME_FOVEA = 15
+"""How near two looks must place the fovea, in pixels of the frame."""
 
 
 class Teacher(Networks):
@@ -45,7 +48,29 @@ def label_by_model(examples: Sequence[Example], teacher: Teacher, out: Path) -> 
             for segment in result.vessels.segments
         )
         Image.fromarray(result.canvas.labels(sure)).save(out / f"{number}.png")
-        rows.append({"set": "model-labelled", "image": photo, "artery_vein": f"{number}.png"})
-    pd.DataFrame(rows, columns=["set", "image", "artery_vein"]).to_csv(
-        out / "index.csv", index=False
-    )
+        rows.append([photo, f"{number}.png"])
+    _write_index(rows, ["artery_vein"], out)
+
+
+def mark_foveas(examples: Sequence[Example], networks: Networks, out: Path) -> None:
+    """Write a training folder of the photographs whose fovea stays put when they are upturned."""
+    rows = []
+    for example in examples:
+        frame, rgb = example.framed()
+        upright = networks.landmarks(rgb, frame.field)
+        if upright.fovea is None or (disc := Disc.of(upright.disc)) is None:
+            continue
+        upturned = networks.landmarks(rgb[::-1].copy(), frame.field[::-1].copy()).fovea
+        if upturned is None:
+            continue
+        foveas = np.array([upright.fovea, [len(rgb) - 1 - upturned[0], upturned[1]]])
+        if np.hypot(*(foveas[0] - foveas[1])) < SAME_FOVEA:
+            places = frame.to_photo(np.array([disc.centre, foveas.mean(axis=0)]))
+            rows.append([(example.root / example["image"]).resolve(), *places.ravel()])
+    _write_index(rows, ["disc_y", "disc_x", "fovea_y", "fovea_x"], out)
+
+
+def _write_index(rows: list[list[object]], labels: list[str], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    table = pd.DataFrame(rows, columns=["image", *labels])
+    table.assign(set="model-labelled").to_csv(out / "index.csv", index=False)
