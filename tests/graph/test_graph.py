@@ -137,6 +137,25 @@ def test_what_crosses_an_artery_is_a_vein():
     ]
 
 
+def test_links_between_an_artery_and_a_vein_beside_it_are_no_forks():
+    rungs = [((x, 94), (x, 106), 2, 255) for x in (90, 130, 200)]
+    likelihood = strokes(((10, 94), (280, 94), 6, 255), ((10, 106), (280, 106), 6, 255), *rungs)
+    logit = np.where(np.arange(SHAPE[0]) < 100, 5, -5)[:, None] + neutral()
+    graph = build(likelihood, logit.astype(np.float32), DISC)
+    assert sorted(s.kind for s in graph.segments) == ["artery", "vein"]
+
+
+@pytest.mark.parametrize("reach", [0, 30, 60])
+def test_a_branch_that_comes_out_from_under_an_artery_belongs_to_the_vein_beyond(reach):
+    artery = strokes(((10, 100), (280, 100), 8, 255))
+    vein = strokes(((10, 88), (280, 88), 8, 255), ((140, 88), (140 + reach, 190), 5, 255))
+    logit = np.where(artery > 100, 5, -5).astype(np.float32)
+    graph = build(np.maximum(artery, vein), logit, DISC)
+    assert sorted(s.kind for s in graph.segments) == ["artery", "vein", "vein", "vein"]
+    branch = max(graph.segments, key=lambda s: s.points[:, 0].max())
+    assert graph.parent[branch.id].kind == "vein" and len(graph.crossings) == 1
+
+
 def test_a_line_that_joins_an_artery_to_a_vein_is_cut():
     logit = np.where(np.arange(SHAPE[1]) < 150, 5, -5) + neutral()
     graph = build(strokes(((10, 100), (280, 100), 5, 255)), logit.astype(np.float32), DISC)

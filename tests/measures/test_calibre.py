@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from drawn import ARTERY, VEIN, Eye, knudtson, true_avr
 
+import napari_retina as nr
 from napari_retina.measures import equivalents
 
 ARTERIES, VEINS = [7, 8, 9, 6], [10, 12, 11, 9]
@@ -82,6 +83,34 @@ def test_a_vessel_that_stops_inside_the_ring_is_not_counted():
         .spoke(75, 14, ARTERY, inner=1.2)
     )
     assert eye.analyze().measurements["avr"] == pytest.approx(true_avr(ARTERIES, VEINS), abs=0.01)
+
+
+def cropped(eye, radius):
+    """Analyse an eye whose picture ends this many disc diameters to the left of the disc."""
+    kept = np.s_[:, round(eye.at(radius, 180)[1]) :]
+    return nr.analyze(eye.photo[kept], disc=eye.disc[kept], artery_vein=eye.labels[kept])
+
+
+@pytest.mark.parametrize("radius", [0.75, 0.9, 1.1, 1.3])
+@pytest.mark.parametrize("turn", [3, 20])
+def test_vessels_that_leave_the_field_early_still_count(radius, turn):
+    arteries, veins = [7, 6, 9, 8, 5], [8, 12, 13, 9, 7]
+    result = cropped(Eye().spokes(arteries, veins, turn), radius)
+    said = result.measurements
+    assert said["coverage_zone_b"] < 0.97
+    for place in ("", "_zone_c"):
+        assert said[f"avr_vessels{place}"] == 5
+        assert said[f"crae{place}_px"] == pytest.approx(knudtson(arteries, 0.88), rel=0.025)
+        assert said[f"crve{place}_px"] == pytest.approx(knudtson(veins, 0.95), rel=0.025)
+
+
+def test_a_line_along_the_edge_of_the_field_is_not_counted():
+    eye = Eye()
+    for place, (artery, vein) in enumerate(zip(ARTERIES, VEINS, strict=True)):
+        eye.spoke(-90 + 50 * place, artery, ARTERY).spoke(-65 + 50 * place, vein, VEIN)
+    expected = cropped(eye, 0.92).measurements["avr"]
+    eye.stroke([eye.at(0.78, 190), eye.at(0.82, 175), eye.at(1.0, 156)], 11, VEIN)
+    assert cropped(eye, 0.92).measurements["avr"] == pytest.approx(expected, abs=0.002)
 
 
 def test_a_vessel_that_parts_in_two_around_the_middle_circle_counts_once():

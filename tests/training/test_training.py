@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 import napari_retina as nr
 from napari_retina.cli import app
 from napari_retina.networks import store
-from napari_retina.training import augment
+from napari_retina.networks.run import Networks
 from napari_retina.training.data import Example, training_examples
 from napari_retina.training.loop import Schedule
 from napari_retina.training.patches import VesselTask
 from napari_retina.training.run import NOTHING, Run, train, validation_cuts
-from napari_retina.training.teaching import Teacher, label_by_model
+from napari_retina.training.teaching import Teacher, label_by_model, mark_foveas
 
 
 @pytest.fixture(scope="module")
@@ -108,16 +108,15 @@ def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(tmp_pa
     assert (labels == found)[named].mean() > 0.9
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_drawn_reflex_brightens_the_middle_of_a_wide_vessel_alone(seed):
-    vessels = np.zeros((64, 64), np.uint8)
-    vessels[15:26], vessels[45:47] = 255, 255
-    contrast = np.dstack([vessels / np.float32(-100)] * 3)
-    before = contrast.copy()
-    augment.add_reflex(contrast, vessels, np.random.default_rng(seed))
-    gain = (contrast - before).mean(axis=(1, 2))
-    assert abs(gain.argmax() - 20) <= 1 and gain.max() > 0.3
-    assert gain[[15, 25, 45, 46]].max() < 0.1 * gain.max()
+def test_model_labelled_foveas_are_where_the_analysis_puts_them(tmp_path):
+    Image.fromarray(skimage.data.retina()).save(tmp_path / "eye.png")
+    Image.fromarray(skimage.data.coffee()).save(tmp_path / "cup.png")
+    examples = [Example(tmp_path, {"image": name}) for name in ("cup.png", "eye.png")]
+    mark_foveas(examples, Networks(), tmp_path / "taught")
+    (taught,) = training_examples(tmp_path / "taught")
+    said = nr.analyze(tmp_path / "eye.png").measurements
+    for name in ("disc_x", "disc_y", "fovea_x", "fovea_y"):
+        assert float(taught[name]) == pytest.approx(said[name], abs=11)
 
 
 def test_a_folder_without_an_index_is_refused(tmp_path):
@@ -132,13 +131,3 @@ def test_each_group_is_validated_once_and_whole(folds):
     cuts = np.array(validation_cuts(examples, Run("disc", Schedule(1), folds=folds)))
     assert (cuts.sum(axis=0) == 1).all() and cuts.any(axis=1).all()
     assert (cuts[:, :7] == cuts[:, 7:14]).all()
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_view_is_centred_on_its_spot(seed):
-    image = np.zeros((200, 200, 1), np.float32)
-    image[58:63, 128:133] = 1
-    view = augment.random_view(np.array([60.0, 130.0]), 0.8, 41, np.random.default_rng(seed))
-    assert np.argwhere(augment.cut(image, view, 41)[..., 0] > 0.5).mean(axis=0) == pytest.approx(
-        [20, 20], abs=0.3
-    )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from napari_retina.graph.lines import as_complex
 from napari_retina.photo.thinning import RING
 
 
@@ -78,6 +79,23 @@ class Strands:
         del self._all[strand]
         self.at[strand.start].remove(strand)
         self.at[strand.end].remove(strand)
+
+    def split(self, strand: Strand, place: int) -> int:
+        """Cut a strand at one of its pixels, and return the junction made there."""
+        junction = self.new_junction()
+        self.remove(strand)
+        self.add(strand.start, junction, strand.pixels[: place + 1])
+        self.add(junction, strand.end, strand.pixels[place:])
+        return junction
+
+    def near(self, place: complex, reach: float) -> list[Strand]:
+        """Return the strands that pass within about `reach` of a row + column·i."""
+        return [
+            s
+            for s in self._all
+            if abs(complex(*s.pixels[0].tolist()) - place) < len(s.pixels) * 1.42 + reach
+            and abs(as_complex(s.pixels[::4]) - place).min() < reach
+        ]
 
     def move_end(self, strand: Strand, junction: int, to: int) -> None:
         self.at[junction].remove(strand)

@@ -1,13 +1,14 @@
 """Mend a skeleton's topology: drop spurs, bridge gaps, and tell crossings from forks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from napari_retina.graph.lines import as_complex
 from napari_retina.graph.model import turn
 from napari_retina.graph.strands import Strand, Strands
 
@@ -19,6 +20,10 @@ FAINT = 100
 RIM = 5
 GAP = 36
 LONGEST_OVERLAP = 90
+RUNG = 18
+"""The longest false link between two vessels that run side by side."""
+UNDER = 22
+"""About how far a branch may run hidden under another vessel, from its trunk."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,8 @@ class Mender:
     def mend(self) -> list[Crossing]:
         for _ in range(3):
             self._prune(specks=False)
-        crossings = self._uncross()
+        self._drop_rungs()
+        crossings = self._uncross() + self._find_hidden_forks()
         self._bridge()
         self._prune(specks=True)
         return crossings
@@ -98,6 +104,17 @@ class Mender:
         to_edge = np.minimum(strand.pixels, np.array(self.likelihood.shape) - 1 - strand.pixels)
         return bool(to_edge.min(axis=1).max() < RIM)
 
+    def _drop_rungs(self) -> None:
+        """Remove the short links between an artery and a vein that run side by side."""
+        at = self.strands.at
+        for link in self.strands.all():
+            ends = {link.start, link.end}
+            if len(link.pixels) <= RUNG and [len(at[end]) for end in ends] == [3, 3]:
+                one, other = ([self.arm(s, j).lean for s in at[j] if s is not link] for j in ends)
+                if all(a * b < -0.02 for a in one for b in other):
+                    self.strands.remove(link)
+        self.strands.fuse()
+
     def _uncross(self) -> list[Crossing]:
         """Let two vessels pass through each other where four arms pair up across a junction."""
         at = self.strands.at
@@ -134,6 +151,55 @@ class Mender:
         self.strands.fuse()
         return crossings
 
+    def _find_hidden_forks(self) -> list[Crossing]:
+        """A branch that seems to leave the other kind passes under it, from a trunk just beyond."""
+        at, crossings = self.strands.at, []
+        for junction in list(at):
+            if len(at[junction]) != 3 or (branch := self._stranger(junction)) is None:
+                continue
+            if (found := self._trunk_behind(branch)) is None:
+                continue
+            trunk, place = found
+            line = _line(complex(*trunk.pixels[place].tolist()), branch.root)
+            if (self.likelihood[tuple(line.T)] > FAINT).mean() > 0.7:
+                loose = self.strands.new_junction()
+                self.strands.move_end(branch.strand, junction, loose)
+                self.strands.add(self.strands.split(trunk, place), loose, line)
+                crossings.append(Crossing(line[-1:], junction_reach([branch.width])))
+        self.strands.fuse()
+        return crossings
+
+    def _trunk_behind(self, branch: Arm) -> tuple[Strand, int] | None:
+        """Return the strand of a branch's own kind that it points back at, and the pixel of it."""
+        back, options = -branch.heading / abs(branch.heading), []
+        for strand in self.strands.near(branch.root + back * UNDER / 2, UNDER):
+            if branch.junction in (strand.start, strand.end) or len(strand.pixels) < 12:
+                continue
+            offsets = (as_complex(strand.pixels[4:-4]) - branch.root) / back
+            costs = np.where(offsets.real < 0, np.inf, abs(offsets) + 2 * abs(offsets.imag))
+            place = 4 + int(costs.argmin())
+            rows, columns = strand.pixels[max(0, place - 20) : place + 20].T
+            lean = math.tanh(float(self.logit[rows, columns].mean()) / 2)
+            if costs.min() < 1.5 * UNDER and lean * branch.lean > 0.2:
+                options.append((costs.min(), strand, place))
+        return min(options, key=lambda option: option[0])[1:] if options else None
+
+    def _stranger(self, junction: int) -> Arm | None:
+        """Return the arm of a fork that is of one kind while the other two are of the other."""
+        arms = []
+        for strand in self.strands.at[junction]:
+            arm, beyond = self.arm(strand, junction), strand.other(junction)
+            onward = [self.arm(s, beyond) for s in self.strands.at[beyond] if s is not strand]
+            # A stub lies wholly under the other vessel, so what follows it speaks for it.
+            if len(strand.pixels) < 12 and onward:
+                widest = max(onward, key=lambda arm: arm.width)
+                arm = replace(arm, heading=widest.heading, width=widest.width, lean=widest.lean)
+            arms.append(arm)
+        for arm in arms:
+            if arm.heading and sum(arm.lean * other.lean < -0.2 for other in arms) == 2:
+                return arm
+        return None
+
     def _connect(self, a: Arm, b: Arm, pixels: np.ndarray) -> None:
         ends = self.strands.new_junction(), self.strands.new_junction()
         for arm, end in zip((a, b), ends, strict=True):
@@ -160,14 +226,18 @@ class Mender:
             if cost < 1 and not used & {i, j}:
                 used |= {i, j}
                 a, b = ends[i], ends[j]
-                line = np.linspace(a.root, b.root, int(abs(a.root - b.root)) + 2)
-                self._connect(a, b, np.rint(np.column_stack([line.real, line.imag])).astype(int))
+                self._connect(a, b, _line(a.root, b.root))
         self.strands.fuse()
 
 
 def junction_reach(widths: list[float]) -> float:
     """Return how far from a junction of vessels this wide their widths are disturbed."""
     return max(min(widths), max(widths) / 2) + 2
+
+
+def _line(start: complex, end: complex) -> np.ndarray:
+    line = np.linspace(start, end, int(abs(start - end)) + 2)
+    return np.rint(np.column_stack([line.real, line.imag])).astype(int)
 
 
 def _bend(a: Arm, b: Arm) -> float:

@@ -15,7 +15,12 @@ SLACK = 0.2
 """A vessel may fall short of each circle by this share of the ring's breadth."""
 TWIG = 0.55
 """A side branch narrower than this share of a vessel does not end its measured stretch."""
-FEWEST_PROFILES = 8
+FEWEST_PROFILES = 40
+"""A vessel with fewer clear cross-sections in the ring makes them up from the nearest outside."""
+EDGE = 12
+"""A point this many pixels from leaving the field is at its edge."""
+EARLIEST_EXIT = 0.5
+"""A vessel that leaves the field nearer than this, in disc diameters, is still on the disc."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,7 @@ class Ring:
     """A graph seen from the disc, ready to be counted on any circle inside one ring."""
 
     def __init__(self, graph: VesselGraph, zones: Zones, ring: str) -> None:
-        self.graph, (self.inner, self.outer) = graph, RINGS[ring]
+        self.graph, self.zones, (self.inner, self.outer) = graph, zones, RINGS[ring]
         self.middle = (self.inner + self.outer) / 2
         self._widths: dict[int, tuple[float, int]] = {}
         if not (active := graph.active):
@@ -45,28 +50,34 @@ class Ring:
         spans = zip(active, starts.tolist(), stops.tolist(), strict=True)
         self._radii = {segment.id: every[first:stop] for segment, first, stop in spans}
         self._ends, self._junctions = every[ends], np.array([(s.start, s.end) for s in active]).T
-        self._at_edge = _at_edge(zones, points[ends.ravel()]).reshape(2, -1)
+        self._leaves = _at_edge(zones, points[ends.ravel()]).reshape(2, -1)
+        self._leaves &= self._ends > EARLIEST_EXIT
         slack = SLACK * (self.outer - self.inner)
-        self._near = np.minimum.reduceat(every, starts) <= self.inner + slack
-        self._far = np.maximum.reduceat(every, starts) >= self.outer - slack
+        least, most = np.minimum.reduceat(every, starts), np.maximum.reduceat(every, starts)
+        self._near, self._far = least <= self.inner + slack, most >= self.outer - slack
+        # The field's dark rim can be traced as a vessel, but it does not head away from the disc.
+        self._outward = (most - least) * zones.disc.diameter > (stops - starts) / 2
 
     def vessels(self, circle: float | None = None) -> list[RingVessel]:
         """Return the vessels that run from the inner circle to the outer, the widest first.
 
         Each is counted where it crosses `circle`, by default the middle one, so a fork gives its
-        trunk or its branches, never both. One that the field's edge cuts short still counts.
+        trunk or its branches, never both. One that leaves the field before it gets there is
+        counted where it leaves, or else the equivalents would shrink with the part that is hidden.
         """
         if not self.graph.active:
             return []
         circle, junctions = circle or self.middle, self._junctions
         # Each side of the circle falls into connected parts, which reach their end or do not.
-        within = self._ends < circle
+        short = self._ends < circle
+        within = short & ~self._leaves
         through = within[0] != within[1]
         links = sparse.coo_array(
             (np.ones((~through).sum()), tuple(junctions[:, ~through])), (junctions.max() + 1,) * 2
         )
         parts = csgraph.connected_components(links, directed=False)[1][junctions]
-        reaching = parts[np.where(within, self._near, self._far | self._at_edge)]
+        reaching = parts[np.where(within, self._near, self._far | self._leaves)]
+        through &= self._outward | ~short.all(axis=0)
         found = []
         for index in np.flatnonzero(through & np.isin(parts, reaching).all(axis=0)):
             segment = self.graph.active[index]
@@ -84,6 +95,7 @@ class Ring:
         radii = np.concatenate([self._radii[s.id] for s in stretch])
         widths = np.concatenate([s.widths for s in stretch])
         clear = np.concatenate([s.clear for s in stretch])
+        clear &= ~_at_edge(self.zones, np.concatenate([s.points for s in stretch]))
         profiles = int((clear & self._holds(radii)).sum())
         nearest = np.lexsort((abs(radii - self.middle), ~clear))
         used = nearest[: max(profiles, min(FEWEST_PROFILES, int(clear.sum())) or len(radii))]
@@ -101,7 +113,7 @@ def _middle_mean(widths: np.ndarray) -> float:
 
 def _at_edge(zones: Zones, points: np.ndarray) -> np.ndarray:
     outward = points - zones.disc.centre
-    return ~inside(zones.field, points + 20 * outward / (np.hypot(*outward.T)[:, None] + 1e-9))
+    return ~inside(zones.field, points + EDGE * outward / (np.hypot(*outward.T)[:, None] + 1e-9))
 
 
 def _stretch(graph: VesselGraph, segment: Segment) -> Iterator[Segment]:

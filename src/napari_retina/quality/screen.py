@@ -4,12 +4,14 @@ import numpy as np
 
 from napari_retina.networks.landmarks import Landmarks
 from napari_retina.photo.disc import Disc
-from napari_retina.photo.frame import FRAME_SIZE, Frame
+from napari_retina.photo.frame import FRAME_SIZE, Frame, resize
 
 SMALLEST = 64
 """A field narrower than this many pixels shows nothing that can be measured."""
 WIDE_FIELD_DISC = 0.06
 """The disc is about 0.14 of a 45° field, 0.10 of a 60° one and under 0.05 of a 200° one."""
+NOISE = 0.2
+"""A picture that keeps less than this share of its contrast in a thumbnail is noise."""
 ANGIOGRAM = (
     "This is not a colour fundus photograph: its vessels are bright, as in an angiogram or OCT."
 )
@@ -24,6 +26,8 @@ def blank(rgb: np.ndarray, frame: Frame) -> str | None:
         return "This is not a fundus photograph: the picture is black."
     if (high - low).max() < 3:
         return "This is not a fundus photograph: the picture is blank."
+    if resize(rgb, (12, 12)).std(axis=(0, 1)).max() < NOISE * rgb[::8, ::8].std(axis=(0, 1)).max():
+        return "This is not a fundus photograph: it is all grain, and does not look like a retina."
     return None
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -19,10 +19,18 @@ from napari_retina.networks.unet import UNet
 from napari_retina.photo.frame import resize
 from napari_retina.photo.labels import dice
 from napari_retina.photo.thinning import thin
-from napari_retina.training.augment import add_reflex, another_camera, blots, cut, random_view
+from napari_retina.training.augment import (
+    add_reflex,
+    another_camera,
+    blots,
+    cut,
+    near_the_edge,
+    random_view,
+)
+from napari_retina.training.crowding import crowd
 from napari_retina.training.data import Example
 
-ARTERY, VEIN, CROSSING = LABELS["artery"], LABELS["vein"], LABELS["crossing"]
+KINDS, CROSSING = (LABELS["artery"], LABELS["vein"]), LABELS["crossing"]
 
 
 @dataclass
@@ -34,6 +42,13 @@ class Sheet:
     field: np.ndarray
     target: np.ndarray
     hints: np.ndarray | None = None
+    harder: tuple["Sheet", ...] = ()
+    """Versions with crowded vessels, which are trained on as often as this one."""
+
+    def with_edge_near(self, disc: np.ndarray, rng: Generator) -> "Sheet":
+        rgb, field = near_the_edge(self.rgb, self.field, disc, rng)
+        hints = None if self.hints is None else self.hints * field[..., None]
+        return Sheet(self.source, rgb, field, self.target * field[..., None], hints)
 
 
 class PatchTask:
@@ -45,8 +60,10 @@ class PatchTask:
     zoom: tuple[float, float]
     """The least and most frame pixels in one pixel of a patch."""
     rate: float
-    near_disc = 0.0
+    near_disc: float
     """The share of the patches that is cut around the disc, where the AVR is measured."""
+    near_edge = 0.0
+    """The share of those that has the field's edge moved near it."""
 
     def prepare(self, example: Example) -> Sheet | None:
         raise NotImplementedError
@@ -68,12 +85,16 @@ class PatchTask:
                 int(self.renewed + rng.random()) if pool else self.batch,
                 p=chance / chance.sum(),
             ):
-                sheet = sheets[index]
-                spots = 4 * np.argwhere(
-                    sheet.target[::4, ::4, 0] + sheet.field[::4, ::4] * 0.5 > rng.choice([0, 127])
-                )
+                plain = sheets[index]
+                sheet = (plain, *plain.harder)[rng.integers(1 + len(plain.harder))]
                 if rng.random() < self.near_disc:
-                    spots = _where_vessels_gather(sheet.target[..., 0], rng)
+                    disc = _where_vessels_gather(plain.target[..., 0])
+                    spots: np.ndarray = rng.normal(disc, 0.08 * max(sheet.field.shape), (99, 2))
+                    if rng.random() < self.near_edge:
+                        sheet = sheet.with_edge_near(disc, rng)
+                else:
+                    lit = sheet.target[::4, ::4, 0] + sheet.field[::4, ::4] * 0.5
+                    spots = 4 * np.argwhere(lit > rng.choice([0, 127]))
                 pool.append((self.network_input(sheet, rng), sheet.target, spots))
             images, targets = [], []
             for index in rng.choice(len(pool), self.batch, replace=False):
@@ -91,10 +112,11 @@ class PatchTask:
             yield as_batch(np.stack(images)), as_batch(np.stack(targets)) / 255
 
 
-def _where_vessels_gather(vessels: np.ndarray, rng: Generator) -> np.ndarray:
-    """Return places scattered around the disc, which most sets do not mark."""
-    density = cv2.GaussianBlur(vessels[::8, ::8].astype(np.float32), (0, 0), 5)
-    return rng.normal(8 * np.array(np.unravel_index(density.argmax(), density.shape)), 100, (99, 2))
+def _where_vessels_gather(vessels: np.ndarray) -> np.ndarray:
+    """Return the place of the disc, which most sets do not mark."""
+    step = max(1, max(vessels.shape) // 128)
+    density = cv2.GaussianBlur(vessels[::step, ::step].astype(np.float32), (0, 0), 5)
+    return step * np.array(np.unravel_index(density.argmax(), density.shape))
 
 
 def _centrelines(coverage: np.ndarray) -> np.ndarray:
@@ -163,7 +185,8 @@ class VesselTask(PatchTask):
 class ArteryVeinTask(PatchTask):
     """Targets: all vessels, then each kind's weight, highest on its centrelines and its seams."""
 
-    patch, batch, renewed, zoom, rate = 176, 6, 1.5, (0.7, 1.2), 0.012
+    patch, batch, renewed, zoom, rate = 192, 5, 1.5, (0.7, 1.2), 0.012
+    near_disc, near_edge = 0.5, 0.5
 
     def __init__(
         self, weights: Path | None, stochastic: bool = False, device: str | None = None
@@ -177,17 +200,26 @@ class ArteryVeinTask(PatchTask):
             return None
         frame, rgb = example.framed()
         labels = example.labels("artery_vein", frame)
-        target = [inputs.halve(frame.take_mask(labels > 0))]
-        for kind in (ARTERY, VEIN):
-            area = frame.take_mask(labels == kind)
-            line = _centrelines(frame.take_mask((labels == kind) | (labels == CROSSING)))
-            other = frame.take_mask(labels == ARTERY + VEIN - kind)
-            beside = cv2.dilate(other, np.ones((11, 11), np.uint8)) / 255
-            weight = (0.2 + 0.5 * beside) * area + 0.85 * cv2.blur(line * (area > 60), (2, 2)) * 2.0
+        masks = np.dstack([frame.take_mask((labels == k) | (labels == CROSSING)) for k in KINDS])
+        rng, harder = np.random.default_rng(rgb.sum()), []
+        for blur in (0.5, 1.3):
+            crowded, kinds = crowd(rgb, masks, _where_vessels_gather(masks.max(axis=2)), rng)
+            crowded = cv2.GaussianBlur(crowded, (0, 0), blur)
+            harder.append(self._sheet(example["set"], crowded, frame.field, kinds))
+        return replace(self._sheet(example["set"], rgb, frame.field, masks), harder=tuple(harder))
+
+    def _sheet(self, source: str, rgb: np.ndarray, field: np.ndarray, masks: np.ndarray) -> Sheet:
+        artery, vein = masks[..., 0].copy(), masks[..., 1].copy()
+        alone = [np.minimum(artery, 255 - vein), np.minimum(vein, 255 - artery)]
+        target = [inputs.halve(cv2.add(artery, vein))]
+        for whole, area, other in zip((artery, vein), alone, alone[::-1], strict=True):
+            beside = cv2.dilate(other, np.ones((11, 11), np.uint8)) / np.float32(255)
+            line = cv2.blur(_centrelines(whole) * (area > 60), (2, 2))
+            weight = (0.2 + 0.5 * beside) * area + 1.7 * line
             target.append(inputs.halve(np.minimum(weight, 255).astype(np.uint8)))
-        hints = inputs.vessel_hints(self.networks.vessels(rgb, frame.field))
-        field = inputs.halve(frame.field.astype(np.uint8)) > 0
-        return Sheet(example["set"], inputs.halve(rgb), field, np.dstack(target), hints)
+        hints = inputs.vessel_hints(self.networks.vessels(rgb, field))
+        small = inputs.halve(field.astype(np.uint8)) > 0
+        return Sheet(source, inputs.halve(rgb), small, np.dstack(target), hints)
 
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
         assert sheet.hints is not None
