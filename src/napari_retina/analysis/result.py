@@ -246,14 +246,21 @@ class Analysis(Editing):
     @cached_property
     def ring(self) -> list[RingVessel]:
         """Every vessel that runs through zone B, the widest first."""
-        return Ring(self.vessels, self.zones, "zone_b").vessels(self._circle) if self.zones else []
+        return self._zone_b.vessels(self._circle) if self.zones else []
+
+    @cached_property
+    def _zone_b(self) -> Ring:
+        assert self.zones is not None
+        return Ring(self.vessels, self.zones, "zone_b")
 
     @cached_property
     def _circle(self) -> float:
         """Where they are counted. It is chosen before any edit, so that none is outvoted."""
         assert self.zones is not None
         automatic = self.automatic
-        if self.original and automatic.zones and automatic.zones.disc.equals(self.zones.disc):
+        if self.original is None:
+            return avr.typical_circle(self._zone_b)
+        if automatic.zones and automatic.zones.disc.equals(self.zones.disc):
             return automatic._circle
         return avr.typical_circle(Ring(automatic.vessels, self.zones, "zone_b"))
 
