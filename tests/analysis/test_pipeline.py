@@ -93,10 +93,14 @@ def test_mirroring_swaps_the_eye(sample):
             np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8),
             "does not look like a retina",
         ),
-        (np.random.default_rng(1).integers(0, 256, (1500, 2000, 3), np.uint8), "all grain"),
+        (
+            np.random.default_rng(1).integers(0, 256, SAMPLE.shape, np.uint8)
+            * (SAMPLE[..., :1] > 20),
+            "all grain",
+        ),
         ((255 - SAMPLE[..., 1]) * (SAMPLE[..., 0] > 20), "not a"),
     ],
-    ids=["black", "blank", "thumbnail", "one row", "cat", "noise", "fine noise", "angiogram"],
+    ids=["black", "blank", "thumbnail", "one row", "cat", "noise", "round noise", "angiogram"],
 )
 def test_what_is_no_fundus_photograph_gets_a_reason_and_no_number(picture, cause):
     result = nr.analyze(picture)

@@ -21,12 +21,14 @@ def blank(rgb: np.ndarray, frame: Frame) -> str | None:
     """Return why a framed picture has nothing in it, or None."""
     if min(frame.shape) / frame.scale < SMALLEST or not frame.field.any():
         return f"This is not a fundus photograph: it is under {SMALLEST} pixels across."
-    low, high = np.percentile(rgb[::8, ::8][frame.field[::8, ::8]], [0.1, 99.9], axis=0)
+    sample, seen = rgb[::8, ::8].astype(np.float32), frame.field[::8, ::8]
+    low, high = np.percentile(sample[seen], [0.1, 99.9], axis=0)
     if high.max() < 8:
         return "This is not a fundus photograph: the picture is black."
     if (high - low).max() < 3:
         return "This is not a fundus photograph: the picture is blank."
-    if resize(rgb, (12, 12)).std(axis=(0, 1)).max() < NOISE * rgb[::8, ::8].std(axis=(0, 1)).max():
+    sample[~seen] = sample[seen].mean(axis=0)
+    if resize(sample, (12, 12)).std(axis=(0, 1)).max() < NOISE * sample.std(axis=(0, 1)).max():
         return "This is not a fundus photograph: it is all grain, and does not look like a retina."
     return None
 
