@@ -37,6 +37,13 @@ def data(tmp_path_factory):
 
 
 @pytest.fixture
+def unlabelled(tmp_path):
+    Image.fromarray(skimage.data.retina()).save(tmp_path / "eye.png")
+    Image.fromarray(skimage.data.coffee()).save(tmp_path / "cup.png")
+    return [Example(tmp_path, {"image": name}) for name in ("cup.png", "eye.png")]
+
+
+@pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(VesselTask, "batch", 3)
     monkeypatch.setattr(VesselTask, "patch", 64)
@@ -95,11 +102,8 @@ def test_the_command_fine_tunes_the_shipped_weights(network, data, tmp_path):
     assert 0 < (tuned - shipped).norm() < 0.01 * shipped.norm()
 
 
-def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(tmp_path):
-    Image.fromarray(skimage.data.retina()).save(tmp_path / "eye.png")
-    Image.fromarray(skimage.data.coffee()).save(tmp_path / "cup.png")
-    examples = [Example(tmp_path, {"image": name}) for name in ("cup.png", "eye.png")]
-    label_by_model(examples, Teacher(), tmp_path / "taught")
+def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(unlabelled, tmp_path):
+    label_by_model(unlabelled, Teacher(), tmp_path / "taught")
     (taught,) = training_examples(tmp_path / "taught")
     labels = taught.labels("artery_vein", taught.framed()[0])
     found = nr.analyze(tmp_path / "eye.png").artery_vein
@@ -108,11 +112,8 @@ def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(tmp_pa
     assert (labels == found)[named].mean() > 0.9
 
 
-def test_model_labelled_foveas_are_where_the_analysis_puts_them(tmp_path):
-    Image.fromarray(skimage.data.retina()).save(tmp_path / "eye.png")
-    Image.fromarray(skimage.data.coffee()).save(tmp_path / "cup.png")
-    examples = [Example(tmp_path, {"image": name}) for name in ("cup.png", "eye.png")]
-    mark_foveas(examples, Networks(), tmp_path / "taught")
+def test_model_labelled_foveas_are_where_the_analysis_puts_them(unlabelled, tmp_path):
+    mark_foveas(unlabelled, Networks(), tmp_path / "taught")
     (taught,) = training_examples(tmp_path / "taught")
     said = nr.analyze(tmp_path / "eye.png").measurements
     for name in ("disc_x", "disc_y", "fovea_x", "fovea_y"):

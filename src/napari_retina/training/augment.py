@@ -106,8 +106,9 @@ def hide_macula(rgb: np.ndarray, distance: np.ndarray, rng: Generator) -> np.nda
     cells = rng.integers(8, 24)
     mottle = rng.normal(0, rng.uniform(0, 0.1), (cells, cells)).astype(np.float32)
     image *= np.exp(resize(mottle, shape)[..., None] * [0.6, 1, 0.8])
+    around = np.argwhere(distance < 1.5)
     for _ in range(rng.integers(0, 4)):
-        if len(around := np.argwhere(distance < 1.5)):
+        if len(around):
             scar: np.ndarray = np.zeros(shape, np.float32)
             radius = rng.uniform(2, 12)
             for place in rng.normal(rng.choice(around), radius, (rng.integers(1, 12), 2)):

@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from napari_retina.graph.lines import as_complex
 from napari_retina.photo.thinning import thin
+from napari_retina.training.augment import cut
 
 PIECES = 16
 REACH = 80
@@ -18,26 +20,26 @@ THINNEST = 3.5
 
 
 class _Tree:
-    """One kind's centreline points and their widths."""
+    """One kind's centreline points, as x + iy, and their widths."""
 
     def __init__(self, mask: np.ndarray) -> None:
-        solid = (mask > 127).view(np.uint8)
-        self.points = np.argwhere(thin(solid.view(bool)))[:, ::-1].astype(float)
-        depth = cv2.distanceTransform(solid, cv2.DIST_L2, 5)
-        self.widths = 2 * depth[tuple(self.points[:, ::-1].astype(int).T)] - 0.5
+        solid = mask > 127
+        line = thin(solid)
+        self.points = as_complex(np.argwhere(line)[:, ::-1])
+        self.widths = 2 * cv2.distanceTransform(solid.view(np.uint8), cv2.DIST_L2, 5)[line] - 0.5
         self.chance = np.minimum(self.widths, 9.0) ** 3 * (self.widths >= THINNEST)
 
     def distances(self, place: complex) -> np.ndarray:
-        return abs(self.points @ np.array([1, 1j]) - place)
+        return abs(self.points - place)
 
     def pick(self, favour: np.ndarray, rng: Generator) -> tuple[complex, complex, float]:
-        """Return a place as x + iy, the vessel's direction there either way, and its width."""
+        """Return a place, the vessel's direction there either way, and its width."""
         chance = self.chance * (favour + 1e-6)
         place = rng.choice(self.points, p=chance / chance.sum())
-        near = self.distances(complex(*place)) < 16
-        offsets = (self.points[near] - self.points[near].mean(axis=0)) @ np.array([1, 1j])
+        near = self.distances(place) < 16
+        offsets = self.points[near] - self.points[near].mean()
         heading = np.exp(0.5j * np.angle(offsets**2 @ self.widths[near] ** 2))
-        return complex(*place), heading * rng.choice([-1, 1]), float(np.median(self.widths[near]))
+        return place, heading * rng.choice([-1, 1]), float(np.median(self.widths[near]))
 
 
 def crowd(
@@ -75,10 +77,8 @@ def crowd(
         aside = 1j * along * ((wide + own) / 2 + rng.uniform(*GAP))
         origin = here - turn * (REACH * (1 + 1j) + aside)
         view = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
-        piece, darkness = (
-            cv2.warpAffine(x, view, (size, size), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
-            for x in (masks[..., guest], shade)
-        )
+        piece = cut(masks[..., guest, None], view, size, cv2.INTER_CUBIC)[..., 0]
+        darkness = cut(shade, view, size, cv2.INTER_CUBIC)
         _, parts = cv2.connectedComponents((piece * fade > 60).view(np.uint8))
         if not (part := parts[REACH + round(aside.imag), REACH + round(aside.real)]):
             continue
