@@ -45,25 +45,6 @@ def test_widths_and_centres_are_right_to_a_fraction_of_a_pixel(width, degrees):
     assert abs((segment.points[25:-25] - (100.3, 150)) @ normal).max() < 0.2
 
 
-@pytest.mark.parametrize(("drawn", "found", "given"), [(9, 6.6, 9), (6, 6, 6), (4, 4, 4)])
-def test_a_bulge_in_zone_b_is_narrowed_unless_a_person_drew_it(drawn, found, given):
-    disc, likelihood = Disc(np.array([100.0, 0.0]), 120.0), np.zeros(SHAPE, np.uint8)
-    likelihood[97:103, 10:290] = 255
-    likelihood[:, 125:185] = 0
-    likelihood[100 - drawn // 2 : 100 + (drawn + 1) // 2, 125:185] = 255
-    for doubt, expected in ((True, found), (False, given)):
-        segments = build(likelihood, neutral() + 5, disc, doubt).segments
-        widths = np.concatenate([s.widths[abs(s.points[:, 1] - 155) < 15] for s in segments])
-        assert widths == pytest.approx(expected, abs=0.2)
-
-
-def test_a_vessel_that_looks_narrow_near_the_disc_keeps_its_width_beyond():
-    likelihood = np.zeros(SHAPE, np.uint8)
-    likelihood[97:103, 10:120] = likelihood[95:104, 120:290] = 255
-    (segment,) = build(likelihood, neutral() + 5, Disc(np.array([100.0, 0.0]), 120.0)).segments
-    assert segment.widths[abs(segment.points[:, 1] - 155) < 15] == pytest.approx(9, abs=0.2)
-
-
 def test_a_trunk_that_runs_on_into_a_longer_thin_branch_keeps_its_width():
     likelihood = np.zeros(SHAPE, np.uint8)
     likelihood[94:106, 10:110] = likelihood[98:102, 110:290] = 255

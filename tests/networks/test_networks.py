@@ -4,7 +4,7 @@ import skimage.data
 import torch
 
 import napari_retina as nr
-from napari_retina.networks import files, inputs, store, unet
+from napari_retina.networks import files, inputs, store
 from napari_retina.networks.device import choose_device
 from napari_retina.networks.run import Networks, for_inference
 
@@ -22,7 +22,7 @@ def test_folding_batch_norm_changes_no_output_at_any_size(name, channels, output
 
 
 def test_the_shipped_weights_are_within_their_budget():
-    assert {f"{name}.safetensors" for name in unet.NAMES} <= {
+    assert {f"{name}.safetensors" for name in store.NAMES} <= {
         f.name for f in files.PACKAGED.iterdir()
     }
     assert sum(file.stat().st_size for file in files.PACKAGED.iterdir()) < 30e6

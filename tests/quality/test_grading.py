@@ -29,7 +29,7 @@ def test_a_photograph_fails_by_its_vessels_and_the_light_names_the_cause(green, 
 
 
 def test_a_ring_cut_in_part_is_kept():
-    assert grading.ring_out_of_view(0.55) is None
+    assert grading.ring_out_of_view(0.6) is None
     assert "30%" in grading.ring_out_of_view(0.3)
 
 

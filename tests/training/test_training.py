@@ -102,6 +102,13 @@ def test_the_command_fine_tunes_the_shipped_weights(network, data, tmp_path):
     assert 0 < (tuned - shipped).norm() < 0.01 * shipped.norm()
 
 
+def test_the_width_network_learns_from_nothing(data, tmp_path):
+    run = Run("widths", Schedule(60, check_every=60, patience=1), NOTHING, validation=0.34)
+    lines = []
+    (trained,) = train(run, [data], tmp_path, lines.append)
+    assert 1 - trained < 0.7 * (1 - float(lines[1].removeprefix("Before training: validation")))
+
+
 def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(unlabelled, tmp_path):
     label_by_model(unlabelled, Teacher(), tmp_path / "taught")
     (taught,) = training_examples(tmp_path / "taught")

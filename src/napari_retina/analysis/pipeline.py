@@ -13,6 +13,7 @@ from napari_retina.analysis.masks import maps_of_labels
 from napari_retina.analysis.result import Analysis
 from napari_retina.analysis.versions import check_models
 from napari_retina.graph.build import build
+from napari_retina.graph.gauged import regauge
 from napari_retina.graph.model import VesselGraph
 from napari_retina.networks.landmarks import Landmarks
 from napari_retina.networks.run import Networks
@@ -142,6 +143,8 @@ def stages(
 
     yield tracing
     vessels = build(likelihood, maps.artery_logit, result.disc, doubt=labels is None)
+    if labels is None:
+        vessels = regauge(vessels, rgb, field, networks.widths)
     return replace(result, vessels=vessels)
 
 

@@ -13,7 +13,7 @@ Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where the weigh
 
 
 def train(
-    network: Annotated[Literal["vessels", "artery_vein", "disc"], typer.Argument()],
+    network: Annotated[Literal["vessels", "artery_vein", "disc", "widths"], typer.Argument()],
     data: Annotated[list[Path], typer.Argument(help="Folders with an index.csv of labels.")],
     out: Out,
     start: Annotated[
@@ -67,7 +67,7 @@ def rebuild(
     out: Out,
     device: options.Device = None,
 ) -> None:
-    """Train the three shipped networks again, in the same stages."""
+    """Train the shipped networks again, in the same stages."""
     from napari_retina.training.recipe import rebuild
 
     with refusing(ValueError):

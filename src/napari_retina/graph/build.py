@@ -10,7 +10,6 @@ from napari_retina.graph import labels, skeleton, widths
 from napari_retina.graph.direction import cut_at_disc, orient
 from napari_retina.graph.model import Segment, VesselGraph
 from napari_retina.graph.strands import Strands
-from napari_retina.graph.taper import without_bulges
 from napari_retina.graph.topology import Mender, junction_reach
 from napari_retina.photo.disc import Disc
 
@@ -70,7 +69,6 @@ def _lend_widths(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
 def build(
     likelihood: np.ndarray, artery_logit: np.ndarray, disc: Disc | None, doubt: bool = True
 ) -> VesselGraph:
-    """With `doubt`, as for a network's maps, kinds are propagated and bulges taken out."""
+    """With `doubt`, as for a network's maps, kinds are propagated."""
     graph = labels.weigh(cut_at_disc(trace(likelihood, artery_logit), disc), artery_logit)
-    graph = orient(labels.label(graph, disc, propagate=doubt), disc)
-    return without_bulges(graph, disc) if doubt else graph
+    return orient(labels.label(graph, disc, propagate=doubt), disc)

@@ -107,6 +107,10 @@ def _settle(
         clear = inner
     shift = np.interp(steps, steps[clear], ((right - left) / 2)[clear])
     shift *= np.minimum(1, np.minimum(steps, steps[::-1]) / 4)
-    widths = np.interp(np.arange(-9, len(path) + 9), steps[clear], widths[clear])
-    widths = np.correlate(widths, bell(3, 9))
-    return Shape(smooth(path + shift[:, None] * across, 1.5), widths, clear)
+    return Shape(smooth(path + shift[:, None] * across, 1.5), bridged(widths, clear), clear)
+
+
+def bridged(widths: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """Interpolate a vessel's widths between its clear ones, and smooth them."""
+    padded = np.interp(np.arange(-9, len(widths) + 9), np.flatnonzero(clear), widths[clear])
+    return np.correlate(padded, bell(3, 9))

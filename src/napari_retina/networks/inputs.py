@@ -15,6 +15,10 @@ DISC_CROP_DIAMETERS = 2.2
 _LOG = np.log(np.arange(256, dtype=np.float32) + 12)
 
 
+def logarithm(rgb: np.ndarray) -> np.ndarray:
+    return cv2.LUT(rgb, _LOG)
+
+
 def local_contrast(rgb: np.ndarray, field: np.ndarray, sigma: float) -> np.ndarray:
     """Remove a camera's exposure, colour cast and uneven light; (h, w, 3) float32.
 
@@ -22,7 +26,7 @@ def local_contrast(rgb: np.ndarray, field: np.ndarray, sigma: float) -> np.ndarr
     percentile of its size and compressed by arcsinh.
     """
     inside = cv2.cvtColor(field.astype(np.float32), cv2.COLOR_GRAY2RGB)
-    log = cv2.LUT(rgb, _LOG) * inside
+    log = logarithm(rgb) * inside
     coarse = [max(1, round(side * 3 / sigma)) for side in field.shape]
     total, weight = (cv2.GaussianBlur(resize(x, tuple(coarse)), (0, 0), 3) for x in (log, inside))
     log -= resize(total / np.maximum(weight, 1e-6), field.shape, cv2.INTER_LINEAR) * inside

@@ -2,6 +2,7 @@
 
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -15,8 +16,9 @@ from napari_retina.networks import inputs, store
 from napari_retina.networks.device import choose_device
 from napari_retina.networks.files import weights_file
 from napari_retina.networks.landmarks import Landmarks, find_landmarks
-from napari_retina.networks.unet import STRIDE
 from napari_retina.photo.frame import resize
+
+_Module = TypeVar("_Module", bound=nn.Module)
 
 
 def as_batch(images: np.ndarray) -> Tensor:
@@ -24,7 +26,7 @@ def as_batch(images: np.ndarray) -> Tensor:
     return torch.from_numpy(images).permute(0, 3, 1, 2).float()
 
 
-def for_inference(network: nn.Module, device: torch.device) -> nn.Module:
+def for_inference(network: _Module, device: torch.device) -> _Module:
     """Fold each batch norm into the convolution before it, in place, and move to `device`."""
     for parent in list(network.eval().modules()):
         children = list(parent.named_children())
@@ -35,13 +37,13 @@ def for_inference(network: nn.Module, device: torch.device) -> nn.Module:
     return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-@lru_cache(maxsize=6)
-def _loaded(name: str, file: Path, _modified: int, device: torch.device) -> nn.Module:
+@lru_cache(maxsize=8)
+def _loaded(name: str, file: Path, _modified: int, device: torch.device) -> store.Network:
     return for_inference(store.load(name, file.parent), device)
 
 
 class Networks:
-    """The three networks on one device. Photographs and fields are in the working frame."""
+    """The networks on one device. Photographs and fields are in the working frame."""
 
     def __init__(self, device: str | None = None, weights: Path | None = None) -> None:
         """A network that the `weights` folder lacks is the shipped one."""
@@ -49,11 +51,11 @@ class Networks:
 
     @staticmethod
     @torch.inference_mode()
-    def apply(network: nn.Module, image: np.ndarray) -> np.ndarray:
+    def apply(network: store.Network, image: np.ndarray) -> np.ndarray:
         """Return the (h, w, outputs) logits of an (h, w, channels) input of any size."""
         height, width = image.shape[:2]
         batch = as_batch(image[None]).to(next(network.parameters()).device)
-        batch = functional.pad(batch, (0, -width % STRIDE, 0, -height % STRIDE))
+        batch = functional.pad(batch, (0, -width % network.stride, 0, -height % network.stride))
         return network(batch)[0, :, :height, :width].permute(1, 2, 0).cpu().numpy()
 
     def _logits(self, name: str, image: np.ndarray) -> np.ndarray:
@@ -71,6 +73,10 @@ class Networks:
         image = inputs.artery_vein_input(inputs.halve(rgb), small, inputs.vessel_hints(likelihood))
         logits = self._logits("artery_vein", image)
         return resize(logits[..., 0] - logits[..., 1], field.shape, cv2.INTER_LINEAR)
+
+    def widths(self, sections: np.ndarray) -> np.ndarray:
+        """Return the log of the width at each step of some `cross_sections`."""
+        return self._logits("widths", sections)
 
     def landmarks(self, rgb: np.ndarray, field: np.ndarray) -> Landmarks:
         return find_landmarks(rgb, field, partial(self._logits, "disc"))

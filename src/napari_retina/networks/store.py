@@ -9,10 +9,27 @@ from torch import nn
 
 from napari_retina.atomic import replacing
 from napari_retina.networks.files import weights_file
-from napari_retina.networks.unet import UNet, build
+from napari_retina.networks.gauge import Gauge
+from napari_retina.networks.unet import LightEncoder, ResNetEncoder, UNet
+
+NAMES = ("vessels", "artery_vein", "disc", "widths")
+Network = UNet | Gauge
 
 
-def load(name: str, folder: Path | None = None) -> UNet:
+def build(name: str) -> Network:
+    """Return the untrained network of one of `NAMES`."""
+    if name == "vessels":
+        return UNet(LightEncoder(), (96, 64, 40, 24), 1)
+    if name == "artery_vein":
+        return UNet(ResNetEncoder(5), (128, 96, 48, 16), 2, dilations=(2,))
+    if name == "disc":
+        return UNet(ResNetEncoder(), (96, 64, 32), 6, dilations=(2, 4))
+    if name == "widths":
+        return Gauge()
+    raise ValueError(f"There is no network named {name!r}.")
+
+
+def load(name: str, folder: Path | None = None) -> Network:
     network = build(name)
     network.load_state_dict(load_file(weights_file(name, folder)))
     return network.eval()

@@ -75,6 +75,8 @@ class LightEncoder(nn.Module):
 class UNet(nn.Module):
     """An encoder, a decoder with added skips, and a head that restores the input's size."""
 
+    stride = STRIDE
+
     def __init__(
         self,
         encoder: ResNetEncoder | LightEncoder,
@@ -108,17 +110,3 @@ class UNet(nn.Module):
             x = functional.interpolate(narrow(x), scale_factor=2, mode="bilinear")
             x = merge(x.add_(skip(features.pop())).relu_())
         return self.head(x)
-
-
-def build(name: str) -> UNet:
-    """Return the untrained "vessels", "artery_vein" or "disc" network."""
-    if name == "vessels":
-        return UNet(LightEncoder(), (96, 64, 40, 24), 1)
-    if name == "artery_vein":
-        return UNet(ResNetEncoder(5), (128, 96, 48, 16), 2, dilations=(2,))
-    if name == "disc":
-        return UNet(ResNetEncoder(), (96, 64, 32), 6, dilations=(2, 4))
-    raise ValueError(f"There is no network named {name!r}.")
-
-
-NAMES = ("vessels", "artery_vein", "disc")

@@ -13,7 +13,7 @@ CLEAR = 170
 """A vessel is clearly seen from this likelihood, of 255."""
 LEAST_LENGTH = 6.0
 """The score is 0.5 at this many clear centreline pixels in 1,000 pixels of field."""
-LEAST_RING = 0.55
+LEAST_RING = 0.57
 """The share of zone B that must be in view. With less, the field's edge cuts the disc itself."""
 LARGEST_DISC = 0.35
 """As a share of the field. It is about 0.3 in a 20° photograph."""

@@ -12,11 +12,15 @@ from torch import nn
 from napari_retina.networks import store
 from napari_retina.networks.device import choose_device
 from napari_retina.networks.run import Networks, as_batch, for_inference
-from napari_retina.networks.unet import STRIDE
 from napari_retina.study.relay import Address, ask
 
 BATCH_PIXELS = 4 * 1024 * 1024
 """The most that goes through a network at once."""
+
+
+@cache
+def _stride(name: str) -> int:
+    return store.build(name).stride
 
 
 class RelayedNetworks(Networks):
@@ -28,7 +32,8 @@ class RelayedNetworks(Networks):
 
     def _logits(self, name: str, image: np.ndarray) -> np.ndarray:
         height, width = image.shape[:2]
-        padded = np.pad(image, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)))
+        stride = _stride(name)
+        padded = np.pad(image, ((0, -height % stride), (0, -width % stride), (0, 0)))
         return ask(self.address, (name, padded))[:height, :width]
 
 

@@ -49,6 +49,21 @@ def another_camera(
     return np.repeat(rgb[..., 1:2], 3, axis=2) if rng.random() < grey else rgb
 
 
+def out_of_focus(rgb: np.ndarray, rng: Generator) -> np.ndarray:
+    """Blur a part of a frame as defocus or a shake does, and scatter some of its light."""
+    rows, columns = np.mgrid[-6:7, -6:7]
+    turned = (rows + 1j * columns) * np.exp(1j * rng.uniform(0, np.pi))
+    radius = np.hypot(turned.real, turned.imag * np.exp(rng.normal(0, 0.15)))
+    kernel = np.exp(-((radius / rng.uniform(0.3, 3.2)) ** rng.uniform(1.3, 4)))
+    image = cv2.filter2D(rgb, cv2.CV_32F, kernel / kernel.sum())
+    reach = 2 * round(np.exp(rng.uniform(1, 3.5))) + 1
+    image += rng.uniform(0, 0.7) ** 2 * (cv2.stackBlur(image, (reach, reach)) - image)
+    image *= min(1, np.exp(rng.normal(-0.1, 0.4)))
+    grain = rng.normal(0, rng.uniform(0, 3), (*rgb.shape[:2], 3)).astype(np.float32)
+    image += cv2.GaussianBlur(grain, (0, 0), rng.uniform(0.3, 0.9))
+    return np.clip(image + 0.5, 0, 255).astype(np.uint8)
+
+
 def near_the_edge(
     rgb: np.ndarray, field: np.ndarray, disc: np.ndarray, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -165,6 +180,12 @@ def cut(
 ) -> np.ndarray:
     """Cut a `random_view` from an (h, w, channels) image."""
     flags = interpolation | cv2.WARP_INVERSE_MAP
+    # OpenCV copies the channels that it is given, so give it only the part that is in view.
+    corners = view @ [[0, 0, size, size], [0, size, 0, size], [1, 1, 1, 1]]
+    low = np.clip(corners.min(axis=1) - 3, 0, np.array(image.shape[1::-1]) - 1).astype(int)
+    high = np.maximum(corners.max(axis=1) + 4, low + 1).astype(int)
+    image = image[low[1] : high[1], low[0] : high[0]]
+    view = np.column_stack([view[:, :2], view[:, 2] - low])
     return np.dstack(
         [
             cv2.warpAffine(image[..., first : first + 4], view, (size, size), flags=flags)

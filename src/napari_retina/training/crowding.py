@@ -43,12 +43,12 @@ class _Tree:
 
 
 def crowd(
-    rgb: np.ndarray, masks: np.ndarray, disc: np.ndarray, rng: Generator
+    rgb: np.ndarray, masks: np.ndarray, disc: np.ndarray, rng: Generator, alike: float = 0.15
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a photograph and its (h, w, 2) uint8 artery and vein masks, with copies laid in.
 
-    A copy mostly lies beside the other kind. None comes from the `disc` or lies on it, where
-    vessels are tangled already.
+    `alike` is the chance that a copy lies beside its own kind. None comes from the `disc` or lies
+    on it, where vessels are tangled already.
     """
     trees = [_Tree(masks[..., kind]) for kind in range(2)]
     if not all(tree.chance.any() for tree in trees):
@@ -65,7 +65,7 @@ def crowd(
     image, crowded = np.pad(image, border), np.pad(masks, border)
     taken = [complex(*disc[::-1])]
     for guest in rng.integers(2, size=PIECES):
-        host = guest if rng.random() < 0.15 else 1 - guest
+        host = guest if rng.random() < alike else 1 - guest
         free = np.min([trees[host].distances(place) for place in taken], axis=0) > 1.4 * REACH
         there, along, wide = trees[host].pick(free, rng)
         taken.append(there)

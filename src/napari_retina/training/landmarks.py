@@ -14,7 +14,7 @@ from torch.nn import functional
 from napari_retina.networks import inputs
 from napari_retina.networks.landmarks import DiscChannel
 from napari_retina.networks.run import Networks, as_batch
-from napari_retina.networks.unet import UNet
+from napari_retina.networks.store import Network
 from napari_retina.photo.frame import FRAME_SIZE, resize, square_crop
 from napari_retina.photo.labels import dice
 from napari_retina.training.augment import another_camera, cut, hide_macula, poor_sight, random_view
@@ -130,7 +130,7 @@ class DiscTask:
             loss += 0.5 * ((pointing - temporal).square().sum(1) * known).mean()
         return loss
 
-    def score(self, network: UNet, scene: Scene) -> float:
+    def score(self, network: Network, scene: Scene) -> float:
         """Dice of the disc in a close view; NaN for a photograph without an outline."""
         if not scene.outlined or scene.disc is None:
             return np.nan

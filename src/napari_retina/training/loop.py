@@ -13,7 +13,8 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from napari_retina.networks import store
-from napari_retina.networks.unet import ResNetEncoder, UNet
+from napari_retina.networks.device import has_fast_bfloat16
+from napari_retina.networks.unet import ResNetEncoder
 from napari_retina.training.optimizer import Optimizer
 
 WARM_UP = 40
@@ -28,7 +29,7 @@ class Task(Protocol):
     def prepare(self, example: Any) -> Any: ...
     def batches(self, items: list[Any], rng: Generator, /) -> Iterator[tuple[Tensor, Tensor]]: ...
     def loss(self, logits: Tensor, target: Tensor) -> Tensor: ...
-    def score(self, network: UNet, item: Any, /) -> float: ...
+    def score(self, network: store.Network, item: Any, /) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,13 @@ def load_imagenet(encoder: ResNetEncoder) -> None:
     encoder.load_state_dict({key: state[key] for key in encoder.state_dict()})
 
 
-def _score(task: Task, network: UNet, validation: Sequence[Any]) -> float:
+def _score(task: Task, network: store.Network, validation: Sequence[Any]) -> float:
     scores = [s for item in validation if np.isfinite(s := task.score(network, item))]
     return float(np.mean(scores)) if scores else np.nan
 
 
 def fit(
-    network: UNet,
+    network: store.Network,
     task: Task,
     train: list[Any],
     validation: Sequence[Any],
@@ -98,7 +99,9 @@ def fit(
             report(f"Stopped early: no gain in {stale} checks.")
             break
         images, targets = next(batches)
-        loss = task.loss(network(images.to(device)), targets.to(device))
+        with torch.autocast(device.type, torch.bfloat16, has_fast_bfloat16(device)):
+            found = network(images.to(device))
+        loss = task.loss(found.float(), targets.to(device))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         ramp = min((step - done) / WARM_UP, 1.0, 1.25 * (1 - (step - 1) / schedule.steps))

@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from napari_retina.networks.unet import UNet
-
 
 def _orthogonalise(matrix: Tensor) -> Tensor:
     """Bring every singular value near 1 by Newton-Schulz iteration."""
@@ -22,7 +20,7 @@ class Optimizer:
     One rate then suits pretrained and fresh layers alike, whatever their scale.
     """
 
-    def __init__(self, network: UNet) -> None:
+    def __init__(self, network: nn.Module) -> None:
         self.kernels = [
             module.weight
             for module in network.modules()

@@ -15,8 +15,8 @@ from torch.nn import functional
 from napari_retina.graph.model import LABELS
 from napari_retina.networks import inputs
 from napari_retina.networks.run import Networks, as_batch
-from napari_retina.networks.unet import UNet
-from napari_retina.photo.frame import resize
+from napari_retina.networks.store import Network
+from napari_retina.photo.frame import Frame, resize
 from napari_retina.photo.labels import dice
 from napari_retina.photo.thinning import thin
 from napari_retina.training.augment import (
@@ -25,6 +25,7 @@ from napari_retina.training.augment import (
     blots,
     cut,
     near_the_edge,
+    out_of_focus,
     random_view,
 )
 from napari_retina.training.crowding import crowd
@@ -88,7 +89,7 @@ class PatchTask:
                 plain = sheets[index]
                 sheet = (plain, *plain.harder)[rng.integers(1 + len(plain.harder))]
                 if rng.random() < self.near_disc:
-                    disc = _where_vessels_gather(plain.target[..., 0])
+                    disc = where_vessels_gather(plain.target[..., 0])
                     spots: np.ndarray = rng.normal(disc, 0.08 * max(sheet.field.shape), (99, 2))
                     if rng.random() < self.near_edge:
                         sheet = sheet.with_edge_near(disc, rng)
@@ -112,11 +113,16 @@ class PatchTask:
             yield as_batch(np.stack(images)), as_batch(np.stack(targets)) / 255
 
 
-def _where_vessels_gather(vessels: np.ndarray) -> np.ndarray:
+def where_vessels_gather(vessels: np.ndarray) -> np.ndarray:
     """Return the place of the disc, which most sets do not mark."""
     step = max(1, max(vessels.shape) // 128)
     density = cv2.GaussianBlur(vessels[::step, ::step].astype(np.float32), (0, 0), 5)
     return step * np.array(np.unravel_index(density.argmax(), density.shape))
+
+
+def kind_masks(labels: np.ndarray, frame: Frame) -> np.ndarray:
+    """Return the (h, w, 2) uint8 shares of artery and of vein in a frame. A crossing is both."""
+    return np.dstack([frame.take_mask((labels == k) | (labels == CROSSING)) for k in KINDS])
 
 
 def _centrelines(coverage: np.ndarray) -> np.ndarray:
@@ -131,16 +137,28 @@ class VesselTask(PatchTask):
     """
 
     patch, batch, renewed, zoom, rate = 112, 8, 0.3, (0.74, 1.35), 0.02
-    near_disc = 0.25
+    near_disc, near_edge = 0.4, 0.4
 
     def prepare(self, example: Example) -> Sheet | None:
         if not (column := next((c for c in ("vessels", "artery_vein") if example[c]), None)):
             return None
         frame, rgb = example.framed()
         mask = frame.take_mask(example.labels(column, frame) > 0)
+        harder = []
+        if example["artery_vein"]:
+            masks = kind_masks(example.labels("artery_vein", frame), frame)
+            crowded, kinds = crowd(
+                rgb, masks, where_vessels_gather(mask), np.random.default_rng(rgb.sum())
+            )
+            added = cv2.subtract(kinds, masks).max(axis=2)
+            harder.append(self._sheet(example["set"], crowded, frame.field, cv2.add(mask, added)))
+        return replace(self._sheet(example["set"], rgb, frame.field, mask), harder=tuple(harder))
+
+    @staticmethod
+    def _sheet(source: str, rgb: np.ndarray, field: np.ndarray, mask: np.ndarray) -> Sheet:
         slits = cv2.morphologyEx(mask, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8))
         stress = np.maximum(_centrelines(mask) // 4, slits)
-        return Sheet(example["set"], rgb, frame.field, np.dstack([mask, stress]))
+        return Sheet(source, rgb, field, np.dstack([mask, stress]))
 
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
         if rng is None:
@@ -151,8 +169,8 @@ class VesselTask(PatchTask):
             shrink = rng.uniform(0.45, 0.8)
             small = resize(second, (int(second.shape[0] * shrink), int(second.shape[1] * shrink)))
             second = resize(small, second.shape)
-        elif rng.random() < 0.12:
-            second = cv2.GaussianBlur(second, (0, 0), rng.uniform(0.7, 1.8))
+        elif rng.random() < 0.3:
+            second = out_of_focus(second, rng)
         second = another_camera(second, rng, grey=0.15, blur=1.5)
         return np.dstack([inputs.vessel_input(rgb, sheet.field) for rgb in (first, second)])
 
@@ -176,7 +194,7 @@ class VesselTask(PatchTask):
         disagreement = (both * (found[::2] - found[1::2]).square()).mean()
         return entropy + 0.5 * (1 - overlap) + 10 * disagreement
 
-    def score(self, network: UNet, sheet: Sheet) -> float:
+    def score(self, network: Network, sheet: Sheet) -> float:
         """Dice."""
         found = Networks.apply(network, self.network_input(sheet, None))[..., 0] > 0
         return dice(sheet.target[..., 0] > 127, found)
@@ -199,11 +217,10 @@ class ArteryVeinTask(PatchTask):
         if not example["artery_vein"]:
             return None
         frame, rgb = example.framed()
-        labels = example.labels("artery_vein", frame)
-        masks = np.dstack([frame.take_mask((labels == k) | (labels == CROSSING)) for k in KINDS])
+        masks = kind_masks(example.labels("artery_vein", frame), frame)
         rng, harder = np.random.default_rng(rgb.sum()), []
         for blur in (0.5, 1.3):
-            crowded, kinds = crowd(rgb, masks, _where_vessels_gather(masks.max(axis=2)), rng)
+            crowded, kinds = crowd(rgb, masks, where_vessels_gather(masks.max(axis=2)), rng)
             crowded = cv2.GaussianBlur(crowded, (0, 0), blur)
             harder.append(self._sheet(example["set"], crowded, frame.field, kinds))
         return replace(self._sheet(example["set"], rgb, frame.field, masks), harder=tuple(harder))
@@ -232,7 +249,7 @@ class ArteryVeinTask(PatchTask):
             weight = weight * torch.randint(1, 101, (2, 1, 1), device=weight.device)
         return -(weight * logits.log_softmax(1)).sum() / (weight.sum() + 1)
 
-    def score(self, network: UNet, sheet: Sheet) -> float:
+    def score(self, network: Network, sheet: Sheet) -> float:
         """Balanced accuracy on centrelines."""
         found = Networks.apply(network, self.network_input(sheet, None)).argmax(-1)
         lines = [sheet.target[..., 1 + kind] > 100 for kind in (0, 1)]

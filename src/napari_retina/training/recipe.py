@@ -43,6 +43,7 @@ def rebuild(data: Path, out: Path, device: str | None, report: Callable[[str], N
     stage(third, Run("disc", Schedule(700, 0.35, seed=11), second, validation=0.1))
     stage(out, Run("vessels", Schedule(10_500, 0.5, seed=7), second, hold_out=THIN_LABELS))
     stage(out, Run("artery_vein", Schedule(10_000, 0.65, seed=9), second, validation=0), kinds)
+    stage(out, Run("widths", Schedule(18_000), NOTHING, hold_out=(*THIN_LABELS, "orvs")), kinds)
 
     report(f"Labelling into {foveas}")
     mark_foveas([e for e in examples if e["set"] in FOVEAS], Networks(device, third), foveas)

@@ -10,6 +10,7 @@ import torch
 from napari_retina.networks import store, unet
 from napari_retina.networks.device import choose_device
 from napari_retina.training.data import Example, training_examples
+from napari_retina.training.gauging import WidthTask
 from napari_retina.training.landmarks import DiscTask
 from napari_retina.training.loop import Schedule, Task, fit, load_imagenet
 from napari_retina.training.patches import ArteryVeinTask, VesselTask
@@ -94,17 +95,21 @@ def validation_cuts(examples: Sequence[Example], run: Run) -> list[np.ndarray]:
 def _task(run: Run, out: Path) -> Task:
     if run.network == "artery_vein":
         return ArteryVeinTask(out, run.stochastic_weights, run.device)
+    if run.network == "widths":
+        return WidthTask(out, run.device)
     return VesselTask() if run.network == "vessels" else DiscTask()
 
 
-def _starting_network(run: Run) -> unet.UNet:
+def _starting_network(run: Run) -> store.Network:
     torch.manual_seed(run.schedule.seed)
     if isinstance(run.start, Path) and not (run.start / f"{run.network}.safetensors").exists():
         raise ValueError(f"{run.start} has no {run.network}.safetensors to start from.")
     if run.start in (IMAGENET, NOTHING):
-        network = unet.build(run.network)
-        if run.start == IMAGENET and isinstance(network.encoder, unet.ResNetEncoder):
-            load_imagenet(network.encoder)
+        network = store.build(run.network)
+        if run.start == IMAGENET and isinstance(
+            encoder := getattr(network, "encoder", None), unet.ResNetEncoder
+        ):
+            load_imagenet(encoder)
     else:
         network = store.load(run.network, None if run.start == SHIPPED else Path(run.start))
     return network.to(choose_device(run.device))
