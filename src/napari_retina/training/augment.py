@@ -81,15 +81,23 @@ def near_the_edge(
     return image.astype(np.uint8), field & (depth > 0)
 
 
+def _cluster(
+    shape: tuple[int, ...], centre: np.ndarray, spread: float, radii: np.ndarray, rng: Generator
+) -> np.ndarray:
+    """Return a float32 mask of round spots, one for each radius, scattered about a centre."""
+    spots: np.ndarray = np.zeros(shape, np.float32)
+    for place, radius in zip(rng.normal(centre, spread, (len(radii), 2)), radii, strict=True):
+        cv2.circle(spots, place[::-1].astype(int).tolist(), round(float(radius)), (1,), -1)
+    return spots
+
+
 def poor_sight(rgb: np.ndarray, rng: Generator) -> np.ndarray:
     """Show a small view as through a cataract or a narrow pupil, with lesions and flares."""
     shape = rgb.shape[:2]
     image: np.ndarray = rgb.astype(np.float32)
     for _ in range(rng.integers(0, 4)):
-        spots: np.ndarray = np.zeros(shape, np.float32)
         centre, spread = rng.uniform(0.15, 0.85, 2) * shape, rng.uniform(1, 16)
-        for place in rng.normal(centre, spread, (rng.integers(1, 25), 2)).astype(int):
-            cv2.circle(spots, place[::-1].tolist(), int(rng.integers(1, 5)), (1,), -1)
+        spots = _cluster(shape, centre, spread, rng.integers(1, 5, rng.integers(1, 25)), rng)
         spots = cv2.GaussianBlur(spots, (0, 0), np.exp(rng.uniform(-0.5, 1.8)))
         tint = EXUDATE if rng.random() < 0.6 else HAEMORRHAGE
         image *= 1 + spots[..., None] * tint * rng.uniform(0.5, 1.3)
@@ -124,11 +132,9 @@ def hide_macula(rgb: np.ndarray, distance: np.ndarray, rng: Generator) -> np.nda
     around = np.argwhere(distance < 1.5)
     for _ in range(rng.integers(0, 4)):
         if len(around):
-            scar: np.ndarray = np.zeros(shape, np.float32)
-            radius = rng.uniform(2, 12)
-            for place in rng.normal(rng.choice(around), radius, (rng.integers(1, 12), 2)):
-                size = round(radius * rng.uniform(0.2, 0.9))
-                cv2.circle(scar, place[::-1].astype(int).tolist(), size, (1,), -1)
+            spread = rng.uniform(2, 12)
+            radii = spread * rng.uniform(0.2, 0.9, rng.integers(1, 12))
+            scar = _cluster(shape, rng.choice(around), spread, radii, rng)
             scar = cv2.GaussianBlur(scar, (0, 0), rng.uniform(0.7, 4))[..., None]
             image *= 1 + scar * (EXUDATE, HAEMORRHAGE)[rng.integers(2)] * rng.uniform(0.3, 1)
     return np.clip(image - 4, 0, 255).astype(np.uint8)
@@ -155,8 +161,8 @@ def blots(size: int, rng: Generator) -> np.ndarray:
     dark: np.ndarray = np.zeros((size, size), np.float32)
     for centre in rng.uniform(0, size, (rng.integers(1, 4), 2)):
         radius = rng.uniform(4, 14)
-        for place in rng.normal(centre, radius / 2, (rng.integers(1, 7), 2)).astype(int):
-            cv2.circle(dark, place.tolist(), round(radius * rng.uniform(0.6, 1)), (1,), -1)
+        radii = radius * rng.uniform(0.6, 1, rng.integers(1, 7))
+        dark = np.maximum(dark, _cluster(dark.shape, centre, radius / 2, radii, rng))
     dark = cv2.GaussianBlur(dark, (0, 0), rng.uniform(0.8, 3))
     dark *= resize(rng.uniform(0.6, 1.2, (14, 14)).astype(np.float32), dark.shape)
     return dark[..., None] * -(rng.uniform(0.8, 2.2) * rng.uniform(0.6, 1.1, 3)).astype(np.float32)
