@@ -55,7 +55,7 @@ def out_of_focus(rgb: np.ndarray, rng: Generator) -> np.ndarray:
     turned = (rows + 1j * columns) * np.exp(1j * rng.uniform(0, np.pi))
     radius = np.hypot(turned.real, turned.imag * np.exp(rng.normal(0, 0.15)))
     kernel = np.exp(-((radius / rng.uniform(0.3, 3.2)) ** rng.uniform(1.3, 4)))
-    image = cv2.filter2D(rgb, cv2.CV_32F, kernel / kernel.sum())
+    image: np.ndarray = cv2.filter2D(rgb, cv2.CV_32F, kernel / kernel.sum())
     reach = 2 * round(np.exp(rng.uniform(1, 3.5))) + 1
     image += rng.uniform(0, 0.7) ** 2 * (cv2.stackBlur(image, (reach, reach)) - image)
     image *= min(1, np.exp(rng.normal(-0.1, 0.4)))
