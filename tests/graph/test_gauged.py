@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from napari_retina.graph.gauged import read_widths, regauge
+from napari_retina.graph.gauged import FLOOR, read_widths, regauge
 from napari_retina.graph.model import Segment, VesselGraph
 from napari_retina.networks.run import Networks
 from napari_retina.networks.sections import STEP, Track
@@ -15,12 +15,12 @@ ROWS = 60.3 + 60 * np.arange(len(WIDTHS))
 LINES = [np.column_stack([np.full(300, row), 60.0 + np.arange(300)]) for row in ROWS]
 
 
-def photograph(blur=0.7, light=1.0):
+def photograph(blur=0.7, light=1.0, widths=WIDTHS):
     """Level tubes of blood, each as dark as it is thick."""
     rows = (np.arange(8 * len(FIELD)) + 0.5) / 8 - 0.5
     thick = sum(
         np.sqrt(np.maximum(width**2 - 4 * (rows - row) ** 2, 0))
-        for width, row in zip(WIDTHS, ROWS, strict=True)
+        for width, row in zip(widths, ROWS, strict=True)
     )
     shade = np.exp(-np.outer(1 - np.exp(-thick / 8), (0.2, 0.5, 0.25))).reshape(-1, 8, 3).mean(1)
     image = np.repeat(shade[:, None] * (200, 105, 55), len(FIELD), axis=1)
@@ -32,12 +32,20 @@ def read(rgb, lines=LINES):
     return np.array([np.median(w) for w in read_widths(rgb, FIELD, lines, Networks().widths)])
 
 
-def segment(line, width):
-    return Segment(0, 0, 1, line, np.full(len(line), width), np.ones(len(line), bool))
+def segment(line, width, id=0):
+    return Segment(id, 0, 1, line, np.full(len(line), width), np.ones(len(line), bool))
 
 
 def test_the_network_reads_a_drawn_tube_where_it_is_half_as_thick():
     assert read(photograph()) == pytest.approx(np.sqrt(3) / 2 * np.array(WIDTHS), abs=0.4)
+
+
+def test_thin_vessels_are_not_widened():
+    drawn = (2.0, 11.0, 2.5, 8.5, 3.0, 4.0)
+    truth = np.sqrt(3) / 2 * np.array(drawn)
+    graph = VesselGraph(tuple(map(segment, LINES, truth, range(len(LINES)))))
+    found = regauge(graph, photograph(widths=drawn), FIELD, Networks().widths)
+    assert [s.width for s in found.segments] == pytest.approx(truth, abs=0.3)
 
 
 @pytest.mark.parametrize(("blur", "light"), [(1.8, 1.0), (0.7, 0.4), (1.5, 0.6)])
@@ -63,7 +71,7 @@ def test_a_track_holds_every_point_once_in_order_and_parts_the_vessels(seed):
 
 
 def reading(width):
-    return lambda sections: np.full((1, sections.shape[1], 1), np.log(width))
+    return lambda sections: np.full((1, sections.shape[1], 1), np.log(np.hypot(width, FLOOR)))
 
 
 @pytest.mark.parametrize(("own", "blended"), [(4, 6), (24, 24)])

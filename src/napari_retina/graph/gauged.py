@@ -14,6 +14,9 @@ SHARE = 0.5
 """The network's share in a width. The likelihood's edges, which err otherwise, give the rest."""
 WIDEST = (16, 22)
 """Between these widths its share falls to nothing: it has learnt from no wider vessel."""
+FLOOR = 2.1
+"""What the network reads for a vessel of no width, as labels have a thinnest line. Taken out in
+quadrature, it leaves its widths distributed as the edges' are on the training photographs."""
 
 Reader = Callable[[np.ndarray], np.ndarray]
 
@@ -23,6 +26,7 @@ def regauge(graph: VesselGraph, rgb: np.ndarray, field: np.ndarray, network: Rea
 
     def blended(segment: Segment, read: np.ndarray) -> Segment:
         share = np.interp(segment.width, WIDEST, (SHARE, 0))
+        read = np.sqrt(np.maximum(read**2 - FLOOR**2, 1))
         read = bridged(read, segment.clear | ~segment.clear.any())
         return replace(segment, widths=read**share * segment.widths ** (1 - share))
 
