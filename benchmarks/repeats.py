@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import napari_retina as nr
+from napari_retina.graph import gauged
 from napari_retina.training.augment import another_camera, out_of_focus
 from napari_retina.training.data import Example, training_examples
 
@@ -46,9 +47,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with an index.csv")
     parser.add_argument("--sets", nargs="+", default=["ords", "idrid", "jsiec"])
-    parser.add_argument("--every", type=int, default=4, help="take every Nth row")
+    parser.add_argument("--every", type=int, default=3, help="take every Nth row")
     parser.add_argument("--weights", type=Path)
+    parser.add_argument("--edges", action="store_true", help="leave the width network out")
     arguments = parser.parse_args()
+    if arguments.edges:
+        gauged.SHARE = 0
     examples = [e for e in training_examples(arguments.data) if e["set"] in arguments.sets]
     table = pd.concat(measured(e, arguments.weights) for e in examples[:: arguments.every])
     scatter = 100 * np.log(table.set_index("eye")).groupby("eye").std()

@@ -53,5 +53,5 @@ def disc_too_large(diameter: float, widths: Sequence[float]) -> str | None:
 
 def ring_out_of_view(coverage: float) -> str | None:
     if coverage < LEAST_RING:
-        return f"Too little of the ring around the disc is in view ({coverage:.0%})."
+        return f"Too little of the ring around the disc is in view ({int(100 * coverage)}%)."
     return None
