@@ -156,6 +156,21 @@ def test_painting_along_a_vessel_relabels_widens_or_erases_it(result, eye):
     assert (erased.relabel(segment, "artery").artery_vein == result.artery_vein).all()
 
 
+@pytest.mark.parametrize("neighbour", [ARTERY, VEIN])
+@pytest.mark.parametrize("length", [12, 70, 240])
+def test_paint_that_closes_a_gap_adds_only_its_own_breadth(neighbour, length):
+    eye = Eye().stroke([(395, 480), (395, 760)], 7, ARTERY)
+    result = eye.stroke([(404, 480), (404, 760)], 7, neighbour).analyze()
+    labels = result.artery_vein.copy()
+    labels[399:401, 500 : 500 + length] = ARTERY
+    nodes = result.paint(labels).nodes
+    upper, lower = (nodes.width_px[side] for side in (nodes.y < 400, nodes.y > 400))
+    # A dab that joins two arteries is passed over, as any blob on a vessel is.
+    grown = 7 if (neighbour, length) == (ARTERY, 12) else 9
+    assert upper.max() == pytest.approx(grown, abs=0.5)
+    assert lower.max() == pytest.approx(grown if neighbour == ARTERY else 7, abs=0.5)
+
+
 def test_painting_across_a_vessel_leaves_its_kind_and_width(result, eye):
     labels = result.artery_vein.copy()
     labels[Eye().stroke([eye.at(2.2, -10), eye.at(2.2, 24)], 6, VEIN).labels > 0] = VEIN

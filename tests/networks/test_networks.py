@@ -46,3 +46,12 @@ def test_the_gpu_and_the_cpu_agree():
     gpu, cpu = (nr.analyze(skimage.data.retina(), device=d).measurements for d in (None, "cpu"))
     assert gpu["avr"] == pytest.approx(cpu["avr"], abs=0.005)
     assert gpu["swelling_probability"] == pytest.approx(cpu["swelling_probability"], abs=0.01)
+
+
+@pytest.mark.parametrize("name", store.NAMES)
+@pytest.mark.parametrize("foreign", [False, True])
+def test_a_damaged_or_foreign_file_is_named(name, foreign, tmp_path):
+    content = files.weights_file("swelling").read_bytes() if foreign else b"x"
+    (tmp_path / f"{name}.safetensors").write_bytes(content)
+    with pytest.raises(ValueError, match=rf"{name}\.safetensors is damaged, or is not the {name}"):
+        store.load(name, tmp_path)

@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from napari_retina.analysis.masks import maps_of_labels
 from napari_retina.graph import build, matching, surgery, tracing, widths
+from napari_retina.graph.lines import normals
 from napari_retina.graph.model import KINDS, LABELS, Segment, VesselGraph
 from napari_retina.graph.raster import MARGIN
 from napari_retina.photo.frame import Frame, inside
@@ -17,6 +19,8 @@ HIDDEN, UNPAINTED = 5, 255
 RECOLOURED = 22
 """Paint of another kind must run this far along a vessel, or else it only crosses it."""
 _CONTEXT = 40
+_Maps = tuple[np.ndarray, np.ndarray]
+"""A vessel likelihood and artery log-odds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +95,8 @@ def carry(
         graph = _recolour(graph, graph.by_id[id], frame, stroke, paint)
     was, now = before.flat[stroke.pixels] > 0, stroke.labels > 0
     if (was != now).any():
-        masks = frame.take_mask(before > 0), frame.take_mask(after > 0)
-        graph = _reshape(graph, places[was != now], *masks)
+        maps = maps_of_labels(before, frame), maps_of_labels(after, frame)
+        graph = _reshape(graph, places[was != now], *maps)
     for kind in KINDS:
         if (new := ~was & (stroke.labels == LABELS[kind])).any():
             mask = frame.take_mask((after == LABELS[kind]) | (after == LABELS["crossing"]))
@@ -127,19 +131,22 @@ def _recolour(
     return graph
 
 
-def _reshape(
-    graph: VesselGraph, flipped: np.ndarray, before: np.ndarray, after: np.ndarray
-) -> VesselGraph:
-    """Change widths by as much as the stroke moved their edges."""
-    zone = np.zeros(before.shape, np.uint8)
+def _reshape(graph: VesselGraph, flipped: np.ndarray, before: _Maps, after: _Maps) -> VesselGraph:
+    """Change widths by as much as the stroke moved their edges.
+
+    Paint that closes the gap to a neighbour adds its own breadth, never the neighbour's.
+    """
+    added = cv2.subtract(after[0], before[0]) / np.float32(255)
+    zone = np.zeros(added.shape, np.uint8)
     zone[tuple(np.clip(np.rint(flipped).astype(int), 0, np.array(zone.shape) - 1).T)] = 1
     beside = cv2.dilate(zone, np.ones((25, 25), np.uint8)).view(bool)
     chosen = [s for s in graph.active if not s.width_set and inside(beside, s.points).any()]
-    neutral = np.zeros(before.shape, np.float32)
-    old, new = (widths.measure([s.points for s in chosen], m, neutral) for m in (before, after))
+    old, new = (widths.measure([s.points for s in chosen], *maps) for maps in (before, after))
     reshaped = {}
-    for segment, (_, was, was_clear), (_, now, now_clear) in zip(chosen, old, new, strict=True):
+    for segment, (line, was, was_clear), (_, now, now_clear) in zip(chosen, old, new, strict=True):
         if (both := was_clear & now_clear).any():
+            painted = widths.sample(added, *widths.sections(line, normals(line))).sum(axis=1)
+            now = np.minimum(now, was + widths.bridged(painted, np.ones(len(line), bool)))
             along = np.linspace(0, len(was) - 1, len(segment.points))
             change = np.interp(along, np.flatnonzero(both), (now - was)[both])
             change *= inside(beside, segment.points)

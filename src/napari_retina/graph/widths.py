@@ -36,6 +36,12 @@ def sample(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
     )
 
 
+def sections(points: np.ndarray, across: np.ndarray) -> list[np.ndarray]:
+    """Return the rows and the columns of a cross-section through each point, a pixel apart."""
+    points, across = points.astype(np.float32), across.astype(np.float32)
+    return [points[:, axis, None] + across[:, axis, None] * _OFFSETS for axis in (0, 1)]
+
+
 def measure(
     paths: Sequence[np.ndarray],
     likelihood: np.ndarray,
@@ -51,12 +57,7 @@ def measure(
         return []
     paths = [resample(smooth(resample(path), 2.5)) for path in paths]
     across = [normals(path) for path in paths]
-    points, normal = np.concatenate(paths), np.concatenate(across)
-    rows, columns = (
-        points[:, axis, None].astype(np.float32)
-        + normal[:, axis, None].astype(np.float32) * _OFFSETS
-        for axis in (0, 1)
-    )
+    rows, columns = sections(np.concatenate(paths), np.concatenate(across))
     profile = sample(likelihood.astype(np.float32), rows, columns)
     logit = sample(artery_logit, rows, columns)
     profile[logit * np.clip(logit[:, REACH, None], -1, 1) < -0.7] = 0

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
@@ -30,8 +31,11 @@ def build(name: str) -> Network:
 
 
 def load(name: str, folder: Path | None = None) -> Network:
-    network = build(name)
-    network.load_state_dict(load_file(weights_file(name, folder)))
+    network, file = build(name), weights_file(name, folder)
+    try:
+        network.load_state_dict(load_file(file))
+    except (SafetensorError, RuntimeError) as error:
+        raise ValueError(f"{file} is damaged, or is not the {name} network.") from error
     return network.eval()
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import cv2
 
-from napari_retina.networks.files import weights_file
 from napari_retina.photo.read import Photo, UnreadablePhoto, file_sha256, read_photo
 from napari_retina.study.calibration import Calibration
 from napari_retina.study.settings import Settings, model
@@ -207,11 +206,7 @@ def _check(device: str | None, weights: Path | None, own: Path | None, _model: A
     try:
         choose_device(device)
         classifier.load(own)
+        for name in store.NAMES if weights else ():
+            store.load(name, weights)
     except ValueError as error:
         raise BatchError(str(error)) from None
-    for name in ("vessels", "disc", "artery_vein") if weights else ():
-        try:
-            store.load(name, weights)
-        except Exception as error:  # safetensors and torch each have their own.
-            file = weights_file(name, weights)
-            raise BatchError(f"{file} is damaged, or is not the {name} network.") from error
