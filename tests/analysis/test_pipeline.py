@@ -214,3 +214,14 @@ def test_importing_the_package_and_the_command_loads_nothing_heavy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"torch", "napari", "qtpy", "pandas", "scipy", "numpy"} & set(loaded.stdout.split())
+
+
+def test_a_thumbnail_gets_no_calibres_until_a_person_says_so():
+    small, enough = (
+        nr.analyze(cv2.resize(skimage.data.retina(), (side, side), interpolation=cv2.INTER_AREA))
+        for side in (200, 330)
+    )
+    assert small.measurements["avr"] is None and small.measurements["gradable_score"] < 0.5
+    assert "too small" in small.reasons["avr"]
+    assert small.with_gradable(True).measurements["avr"] > 0
+    assert enough.measurements["gradable"]

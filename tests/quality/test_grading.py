@@ -24,13 +24,14 @@ def test_the_clear_length_is_that_of_the_centrelines():
 )
 def test_a_photograph_fails_by_its_vessels_and_the_light_names_the_cause(green, cause):
     rgb = np.full((*FIELD.shape, 3), green, np.uint8)
-    assert cause in grading.grade(rgb, FIELD, vessels(1)).reason
-    assert grading.grade(rgb, FIELD, vessels(12)).reason is None
+    assert cause in grading.grade(rgb, FIELD, vessels(1), 1).reason
+    assert grading.grade(rgb, FIELD, vessels(12), 1).reason is None
 
 
 def test_a_ring_cut_in_part_is_kept():
     assert grading.ring_out_of_view(0.6) is None
     assert "30%" in grading.ring_out_of_view(0.3)
+    assert "56%" in grading.ring_out_of_view(0.569)
 
 
 @pytest.mark.parametrize(("diameter", "refused"), [(140, False), (220, False), (290, True)])

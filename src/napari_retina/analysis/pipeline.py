@@ -126,7 +126,7 @@ def stages(
             refusal := refusal
             or (screen.too_wide(Disc.of(landmarks.disc)) if disc is None else None)
         ):
-            grade = grading.grade(rgb, field, likelihood)
+            grade = grading.grade(rgb, field, likelihood, frame.scale)
         if photo.colour:
             yield telling_kinds
             logit = networks.artery_vein(rgb, field, likelihood)

@@ -13,6 +13,8 @@ CLEAR = 170
 """A vessel is clearly seen from this likelihood, of 255."""
 LEAST_LENGTH = 6.0
 """The score is 0.5 at this many clear centreline pixels in 1,000 pixels of field."""
+LEAST_ACROSS = 300
+"""The field's size in the photograph's pixels. With fewer, vessels are read too wide."""
 LEAST_RING = 0.57
 """The share of zone B that must be in view. With less, the field's edge cuts the disc itself."""
 LARGEST_DISC = 0.35
@@ -33,9 +35,18 @@ def clear_length(likelihood: np.ndarray, field: np.ndarray) -> float:
     return 1000 * float(thin(likelihood > CLEAR).sum() / max(1, field.sum()))
 
 
-def grade(rgb: np.ndarray, field: np.ndarray, likelihood: np.ndarray) -> Grade:
-    """Judge by how much vessel is clearly seen, so that lesions alone never fail a photograph."""
+def grade(rgb: np.ndarray, field: np.ndarray, likelihood: np.ndarray, scale: float) -> Grade:
+    """Judge by how much vessel is clearly seen, so that lesions alone never fail a photograph.
+
+    `scale` is the frame's pixels in one of the photograph's.
+    """
     score = float(expit(4 * np.log((clear_length(likelihood, field) + 1e-3) / LEAST_LENGTH)))
+    if (across := round(FRAME_SIZE / scale)) < LEAST_ACROSS:
+        return Grade(
+            min(score, across / (2 * LEAST_ACROSS)),
+            f"The photograph is too small for its vessels to be measured: its field is {across} "
+            f"pixels across, and needs {LEAST_ACROSS}.",
+        )
     if score >= 0.5:
         return Grade(score, None)
     green = np.median(rgb[::4, ::4, 1][field[::4, ::4]])
