@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from napari_retina.analysis.masks import maps_of_labels
 from napari_retina.graph import build, matching, surgery, tracing, widths
 from napari_retina.graph.lines import normals
 from napari_retina.graph.model import KINDS, LABELS, Segment, VesselGraph
@@ -95,7 +94,7 @@ def carry(
         graph = _recolour(graph, graph.by_id[id], frame, stroke, paint)
     was, now = before.flat[stroke.pixels] > 0, stroke.labels > 0
     if (was != now).any():
-        maps = maps_of_labels(before, frame), maps_of_labels(after, frame)
+        maps = _maps(before, frame), _maps(after, frame)
         graph = _reshape(graph, places[was != now], *maps)
     for kind in KINDS:
         if (new := ~was & (stroke.labels == LABELS[kind])).any():
@@ -129,6 +128,13 @@ def _recolour(
         graph, ids = surgery.isolate(graph, [(segment.id, first, stop)])
         graph = surgery.update(graph, ids, **fields)
     return graph
+
+
+def _maps(labels: np.ndarray, frame: Frame) -> _Maps:
+    """Kinds only part neighbours here, so the nearest pixel's will do, which is quick."""
+    kinds = cv2.resize(labels[frame.box], frame.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    logit = (kinds == LABELS["artery"]).astype(np.float32) - (kinds == LABELS["vein"])
+    return frame.take_mask(labels > 0), 2 * logit
 
 
 def _reshape(graph: VesselGraph, flipped: np.ndarray, before: _Maps, after: _Maps) -> VesselGraph:
