@@ -31,6 +31,7 @@ PEERS = ("retinalysis-vascx==2.1.0", "retinalysis-enface==2.0.0", "pvbm==3.0.1.8
 NEEDS = (
     "numpy<3", "pandas<3", "Pillow<12", "opencv-python-headless<5", "click", "joblib", "matplotlib",
     "networkx", "numba", "pydicom", "scikit-image", "scikit-learn", "sortedcontainers", "tqdm",
+    "typing_extensions",
 )  # fmt: skip
 """What the peers need to measure. Their networks would bring gigabytes more."""
 TOOLS = {
