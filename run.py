@@ -38,7 +38,6 @@ def install_python(extra: str) -> None:
     if not shutil.which("pip", path=BIN):
         venv.create(VENV, with_pip=True)
     pip = (BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
-    call(*pip, "torch==2.13.0")
     call(*pip, "--editable", f"{ROOT}[{extra}]")
     stamp.write_text(wanted)
 
@@ -54,8 +53,8 @@ def install_debian(packages: list[str]) -> None:
 
 
 def main(action: str = "", *arguments: str) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("napari-retina needs Python 3.11 or later.")
+    if sys.version_info < (3, 14):
+        sys.exit("napari-retina needs Python 3.14 or later.")
     if action == "view":
         install_python("all")
         if LINUX and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):

@@ -37,6 +37,9 @@ def qapp_args(display):
 def _window(qapp):
     import napari
 
+    # Training's optimiser loads Triton, whose LLVM crashes if Mesa has loaded its own first.
+    import torch._dynamo  # noqa: F401
+
     viewer = napari.Viewer()
     viewer.window.set_geometry(0, 0, 1366, 768)
     yield viewer

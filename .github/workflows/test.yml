@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - if: runner.os == 'Windows'
         name: Provide OpenGL
         uses: pyvista/setup-headless-display-action@v4

@@ -29,14 +29,14 @@ def part_kinds(likelihood: np.ndarray, artery_logit: np.ndarray) -> np.ndarray:
     lit = likelihood > THRESHOLDS[2]
 
     def near(mask: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-        return cv2.dilate((mask & lit).view(np.uint8), kernel)
+        return cv2.dilate((mask & lit).view(np.uint8), kernel).view(bool)
 
     seam = near(artery_logit > 0, _CROSS) & near(artery_logit < 0, _CROSS) & lit
     seam &= near(artery_logit > 1, _BLOCK) & near(artery_logit < -1, _BLOCK)
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(seam)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(seam.view(np.uint8))
     long = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= SEAM_LENGTH
     long[0] = False
-    return likelihood * ~long.take(pieces)
+    return likelihood * ~long.take(pieces.view(np.int32))
 
 
 def union_skeleton(likelihood: np.ndarray, thresholds: Sequence[int] = THRESHOLDS) -> np.ndarray:
@@ -46,4 +46,5 @@ def union_skeleton(likelihood: np.ndarray, thresholds: Sequence[int] = THRESHOLD
         union |= thin(likelihood > threshold)
     bundles = cv2.dilate(union.view(np.uint8), _CROSS).view(bool) & (likelihood > thresholds[0])
     _, holes, stats, _ = cv2.connectedComponentsWithStats((~bundles).view(np.uint8), connectivity=4)
-    return thin((stats[:, cv2.CC_STAT_AREA] <= PINHOLE_AREA).take(holes) | bundles)
+    pinhole = stats[:, cv2.CC_STAT_AREA] <= PINHOLE_AREA
+    return thin(pinhole.take(holes.view(np.int32)) | bundles)

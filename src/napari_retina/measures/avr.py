@@ -120,6 +120,6 @@ def doubts(vessels: Sequence[RingVessel]) -> list[tuple[RingVessel, float]]:
         expected += likely * change
     return [
         (vessels[i], float(expected[i]))
-        for i in np.argsort(-expected, kind="stable")
+        for i in np.argsort(-expected, kind="stable").tolist()
         if expected[i] > 0
     ]

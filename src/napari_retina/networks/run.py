@@ -2,7 +2,6 @@
 
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -18,15 +17,13 @@ from napari_retina.networks.files import weights_file
 from napari_retina.networks.landmarks import Landmarks, find_landmarks
 from napari_retina.photo.frame import resize
 
-_Module = TypeVar("_Module", bound=nn.Module)
-
 
 def as_batch(images: np.ndarray) -> Tensor:
     """View (n, h, w, channels) as the float tensor (n, channels, h, w)."""
     return torch.from_numpy(images).permute(0, 3, 1, 2).float()
 
 
-def for_inference(network: _Module, device: torch.device) -> _Module:
+def for_inference[M: nn.Module](network: M, device: torch.device) -> M:
     """Fold each batch norm into the convolution before it, in place, and move to `device`."""
     for parent in list(network.eval().modules()):
         children = list(parent.named_children())

@@ -46,7 +46,8 @@ def cross_sections(
     seen = cv2.remap(image, x, y, cv2.INTER_LINEAR).reshape(len(x), STEP, -1).mean(axis=1)
     lit = seen[:, 3::4, None] > 0.99
     log = seen.reshape(len(x), -1, 4)[..., :3] * lit
-    log -= lit * log.sum(axis=1, keepdims=True) / np.maximum(lit.sum(1, np.float32, None, True), 1)
+    count = np.maximum(lit.sum(axis=1, dtype=np.float32, keepdims=True), 1)
+    log -= lit * log.sum(axis=1, keepdims=True) / count
     depth = np.sqrt(np.square(log[..., 1]).mean(axis=1, keepdims=True)) + 0.002
     shape = np.clip(log.reshape(len(x), -1) / depth, -6, 6)
     vessel = track.point[::STEP, None] >= 0

@@ -74,7 +74,8 @@ def multilayer_threshold(response: np.ndarray, seen: np.ndarray, diameter: float
     crest = seen & (response >= 0.5 * cv2.dilate(response, np.ones((5, 5), np.uint8)))
     for depth, share in enumerate(LAYERS, start=1):
         layer = crest & (response > max(share * strong, FAINTEST))
-        _, pieces, boxes, _ = cv2.connectedComponentsWithStats(layer.astype(np.uint8))
+        _, labels, boxes, _ = cv2.connectedComponentsWithStats(layer.astype(np.uint8))
+        pieces = labels.view(np.int32)
         keep = np.hypot(boxes[:, 2], boxes[:, 3]) > 0.09 * depth * diameter
         keep[pieces[found]] = True
         found = keep[pieces] & layer

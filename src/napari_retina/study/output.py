@@ -78,10 +78,9 @@ class Output:
             converters=dict.fromkeys(text, unguard),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             low_memory=False,
         )
-        return table.fillna({name: "" for name in text if name in table})
+        return table.assign(**{n: table[n].astype("str").fillna("") for n in text if n in table})
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

@@ -8,12 +8,10 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import psutil
 from joblib.externals import loky
-
-Job = TypeVar("Job")
 
 WORKER_MEMORY = 1.2e9
 """Bytes to allow each local worker."""
@@ -170,7 +168,7 @@ class ClusterPool:
         self._client.close()
 
 
-def run_jobs(
+def run_jobs[Job](
     pool: Pool, function: Callable[[Job], Any], jobs: Iterable[Job], stop: threading.Event
 ) -> Iterator[tuple[Job, Any]]:
     """Yield each job with its result, or with a `WorkerLost`, as they finish, until `stop` is set.

@@ -22,7 +22,7 @@ def another_camera(
     saturation = rng.uniform(0.6, 1.3)
     mixing = saturation * mixing + (1 - saturation) / 3
     mixing *= np.exp(rng.normal(-0.05, 0.2) + rng.normal(0, 0.12, (3, 1)))
-    image = cv2.transform(rgb.astype(np.float32), mixing)
+    image: np.ndarray = cv2.transform(rgb.astype(np.float32), mixing)
     light = np.exp(rng.normal(0, rng.uniform(0, 0.25), (4, 4, 1)) + rng.normal(0, 0.03, (4, 4, 3)))
     image *= resize(light.astype(np.float32), shape)
     if rng.random() < 0.25:
@@ -121,8 +121,8 @@ def hide_macula(rgb: np.ndarray, distance: np.ndarray, rng: Generator) -> np.nda
     image: np.ndarray = rgb.astype(np.float32) + 4
     lit = (rgb.max(axis=2, keepdims=True) > 12).repeat(3, axis=2).astype(np.float32)
     fine, broad = (
-        (cv2.blur(image * lit, (side, side)) + 1e-3) / (cv2.blur(lit, (side, side)) + 1e-3)
-        for side in (rng.choice([5, 9, 13]), 71)
+        np.divide(*(cv2.blur(x, (side, side)) + 1e-3 for x in (image * lit, lit)))
+        for side in (int(rng.choice([5, 9, 13])), 71)
     )
     near = np.exp(-((distance / rng.uniform(0.8, 1.5)) ** 4))[..., None]
     image *= (broad / fine) ** (near * rng.uniform(0.7, 1.2))

@@ -189,7 +189,7 @@ def _pair(
     favour = np.array([min(s.width, 8) ** 1.5 * len(s.points) for s in segments])
     pieces, filled = [], 0
     for index in rng.choice(len(segments), PLACES // (4 * STEP), p=favour / favour.sum()):
-        segment = segments[index]
+        segment = segments[int(index)]
         size = min(len(segment.points), round(np.exp(rng.uniform(2.7, 5.3))))
         first = rng.integers(len(segment.points) - size + 1)
         pieces.append((segment, np.arange(first, first + size)[:: rng.choice([-1, 1])]))

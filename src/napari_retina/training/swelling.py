@@ -107,7 +107,7 @@ def calibrated(fit: Fit, discs: Discs, positive: np.ndarray) -> Machine:
     held_out = np.zeros(len(positive))
     for train, held in folds(positive, discs.groups, 5):
         held_out[held] = decisions(fit(discs[train], positive[train]), discs[held])
-    line = LogisticRegression(C=10, class_weight="balanced").fit(held_out[:, None], positive)
+    line = LogisticRegression(alpha=0.1, class_weight="balanced").fit(held_out[:, None], positive)
     machine, slope = fit(discs, positive), line.coef_[0]
     return replace(
         machine, weights=slope * machine.weights, bias=slope * machine.bias + line.intercept_

@@ -141,7 +141,7 @@ class TortuosityDock(ResultDock):
         for spin in (self.narrowest, self.widest):
             spin.setSuffix(" px" if size is None else " µm")
         widths = np.array([self.narrowest.value(), self.widest.value() or np.inf]) / (size or 1)
-        table = chosen(result, kind, region, tuple(widths))
+        table = chosen(result, kind, region, (widths[0], widths[1]))
         vessels = table.drop_duplicates("vessel")
         self.histogram.show_values(colour_scale(vessels.vessel_tortuosity))
         self.count.setText(f"{len(vessels)} of {chosen(result).vessel.nunique()} vessels shown")
