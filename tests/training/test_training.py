@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from napari_retina.training.data import Example, training_examples
 from napari_retina.training.loop import Schedule
 from napari_retina.training.patches import VesselTask
 from napari_retina.training.run import NOTHING, Run, train, validation_cuts
-from napari_retina.training.teaching import Mirrored, label_by_model, mark_foveas, sure_segments
+from napari_retina.training.teaching import Teacher, label_by_model, mark_foveas
 
 
 @pytest.fixture(scope="module")
@@ -111,12 +110,12 @@ def test_the_width_network_learns_from_nothing(data, tmp_path):
 
 
 def test_model_labels_are_a_training_folder_that_agrees_with_the_analysis(unlabelled, tmp_path):
-    label_by_model(unlabelled, partial(sure_segments, networks=Mirrored()), tmp_path / "taught")
+    label_by_model(unlabelled, Teacher(), tmp_path / "taught")
     (taught,) = training_examples(tmp_path / "taught")
     labels = taught.labels("artery_vein", taught.framed()[0])
     found = nr.analyze(tmp_path / "eye.png").artery_vein
     named = np.isin(labels, (1, 2))
-    assert taught["set"] == "model-labelled taught" and named.sum() > 0.6 * (found > 0).sum()
+    assert taught["set"] == "model-labelled" and named.sum() > 0.6 * (found > 0).sum()
     assert (labels == found)[named].mean() > 0.9
 
 

@@ -18,7 +18,5 @@ def choose_device(name: str | None = None) -> torch.device:
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    """Whether a device multiplies 16-bit floats itself, which about halves training's time."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+    """Whether a processor multiplies 16-bit floats itself, which about halves training's time."""
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -7,8 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 STRIDE = 16
-BLOCKS = {18: (2, 2, 2), 34: (3, 4, 6)}
-"""The blocks in each stage of a ResNet, by its depth."""
 
 
 def _unit(
@@ -34,23 +32,16 @@ class Residual(nn.Module):
 
 
 class ResNetEncoder(nn.Module):
-    """A ResNet to its third stage. Gives features at strides 2, 4, 8 and 16."""
+    """ResNet-18 to its third stage. Gives features at strides 2, 4, 8 and 16."""
 
     widths = (64, 64, 128, 256)
 
-    def __init__(self, inputs: int = 3, depth: int = 18) -> None:
+    def __init__(self, inputs: int = 3) -> None:
         super().__init__()
-        self.depth = depth
         self.conv1, self.bn1, _ = _unit(inputs, 64, 7, 2)
-        self.layer1, self.layer2, self.layer3 = (
-            nn.Sequential(
-                Residual(before, width, width // before),
-                *(Residual(width, width) for _ in range(blocks - 1)),
-            )
-            for before, width, blocks in zip(
-                self.widths[:-1], self.widths[1:], BLOCKS[depth], strict=True
-            )
-        )
+        self.layer1 = nn.Sequential(Residual(64, 64), Residual(64, 64))
+        self.layer2 = nn.Sequential(Residual(64, 128, 2), Residual(128, 128))
+        self.layer3 = nn.Sequential(Residual(128, 256, 2), Residual(256, 256))
 
     def forward(self, x: Tensor) -> list[Tensor]:
         half = self.bn1(self.conv1(x)).relu_()

@@ -1,11 +1,9 @@
 """Labelled photographs: a folder with an `index.csv`, as docs/training.md describes."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from napari_retina.photo.frame import Frame
 from napari_retina.photo.labels import read_labels
@@ -28,13 +26,9 @@ class Example:
         """Examples that may show one person share this, and stay on one side of a cut."""
         return self["set"], self["group"] or self["image"]
 
-    @property
-    def photo(self) -> Path:
-        return (self.root / self["image"]).resolve()
-
     def framed(self) -> tuple[Frame, np.ndarray]:
         """Read the photograph into its working frame."""
-        rgb = read_photo(self.photo).rgb
+        rgb = read_photo(self.root / self["image"]).rgb
         frame = Frame.of(rgb)
         return frame, frame.take(rgb)
 
@@ -45,13 +39,6 @@ class Example:
         """Return the "disc" or "fovea" centre in the frame, if it is labelled."""
         place = [parse_number(self[f"{name}_{axis}"]) for axis in "yx"]
         return None if None in place else frame.to_frame(np.array(place))
-
-
-def in_parallel[T](
-    function: Callable[[Example], T], examples: Iterable[Example], workers: int
-) -> Iterator[T]:
-    """Yield each example's result in order. With no `workers`, this process does the work."""
-    return Parallel(max(1, workers), return_as="generator")(map(delayed(function), examples))
 
 
 def training_examples(root: Path) -> list[Example]:

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,16 +11,14 @@ import torch
 from numpy.random import Generator
 from safetensors.torch import load_file
 from torch import Tensor
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from napari_retina.networks import store
 from napari_retina.networks.device import has_fast_bfloat16
 from napari_retina.networks.unet import ResNetEncoder
-from napari_retina.training.feed import feed
 from napari_retina.training.optimizer import Optimizer
 
 WARM_UP = 40
-IMAGENET = "timm/resnet{}.a1_in1k"
+IMAGENET = "timm/resnet18.a1_in1k"
 
 
 class Task(Protocol):
@@ -44,15 +41,13 @@ class Schedule:
     patience: int | None = None
     """Stop after this many checks with no better validation score, and keep the best."""
     seed: int = 0
-    workers: int = 0
-    """The processes that prepare photographs and cut batches, to keep a GPU busy."""
 
 
 def load_imagenet(encoder: ResNetEncoder) -> None:
     """Give an encoder ImageNet's weights, fetched from huggingface.co. Extra inputs start small."""
     from huggingface_hub import hf_hub_download
 
-    state = load_file(hf_hub_download(IMAGENET.format(encoder.depth), "model.safetensors"))
+    state = load_file(hf_hub_download(IMAGENET, "model.safetensors"))
     first = state["conv1.weight"]
     extra = 0.02 * torch.randn_like(encoder.state_dict()["conv1.weight"][:, 3:])
     state["conv1.weight"] = torch.cat([first, extra], dim=1)
@@ -96,27 +91,27 @@ def fit(
         report(f"Before training: validation {best:.4f}")
     optimizer = Optimizer(network)
     torch.manual_seed(schedule.seed + done)
-    batches = feed(partial(task.batches, train), [schedule.seed, done], schedule.workers, device)
+    batches = task.batches(train, np.random.default_rng([schedule.seed, done]))
     network.train()
     losses = []
-    means, current = (
-        [value for value in each.state_dict().values() if value.is_floating_point()]
-        for each in (average, network)
-    )
     for step in range(done + 1, schedule.steps + 1):
         if schedule.patience and stale >= schedule.patience:
             report(f"Stopped early: no gain in {stale} checks.")
             break
         images, targets = next(batches)
         with torch.autocast(device.type, torch.bfloat16, has_fast_bfloat16(device)):
-            found = network(images)
-        loss = task.loss(found.float(), targets)
+            found = network(images.to(device))
+        loss = task.loss(found.float(), targets.to(device))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         ramp = min((step - done) / WARM_UP, 1.0, 1.25 * (1 - (step - 1) / schedule.steps))
         optimizer.step(task.rate * schedule.rate * ramp)
-        losses.append(loss.detach())
-        get_ema_multi_avg_fn(1 - max(0.02, 1 / step))(means, current, None)
+        losses.append(loss.item())
+        for mean, now in zip(
+            average.state_dict().values(), network.state_dict().values(), strict=True
+        ):
+            if mean.is_floating_point():
+                mean.lerp_(now, max(0.02, 1 / step))
         if step % schedule.check_every and step < schedule.steps:
             continue
         score = _score(task, average, validation)
@@ -128,7 +123,7 @@ def fit(
         state = {key: value.cpu().contiguous() for key, value in both.state_dict().items()}
         store.write(state | {"progress": torch.tensor([step, best, stale])}, checkpoint)
         judged = f", validation {score:.4f}" if np.isfinite(score) else ""
-        report(f"Step {step} of {schedule.steps}: loss {torch.stack(losses).mean():.4f}{judged}")
+        report(f"Step {step} of {schedule.steps}: loss {np.mean(losses):.4f}{judged}")
         losses.clear()
     if schedule.patience and best == before:
         report("Training gained nothing on the validation photographs: the starting weights stay.")

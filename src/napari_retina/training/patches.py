@@ -65,8 +65,6 @@ class PatchTask:
     """The share of the patches that is cut around the disc, where the AVR is measured."""
     near_edge = 0.0
     """The share of those that has the field's edge moved near it."""
-    large: tuple[int, int, float]
-    """The `patch`, `batch` and `renewed` that suit a GPU."""
 
     def prepare(self, example: Example) -> Sheet | None:
         raise NotImplementedError
@@ -109,11 +107,10 @@ class PatchTask:
                 view = random_view(centre, np.exp(rng.uniform(*np.log(self.zoom))), self.patch, rng)
                 truth = cut(target, view, self.patch)
                 for seen in self.views(cut(image, view, self.patch, cv2.INTER_CUBIC), truth, rng):
-                    gain = np.eye(seen.shape[2])
-                    gain[:3, :3] *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.06, 3))
-                    images.append(cv2.transform(seen, gain))
+                    seen[..., :3] *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.06, 3))
+                    images.append(seen)
                     targets.append(truth)
-            yield as_batch(np.stack(images)), torch.from_numpy(np.stack(targets)).movedim(3, 1)
+            yield as_batch(np.stack(images)), as_batch(np.stack(targets)) / 255
 
 
 def where_vessels_gather(vessels: np.ndarray) -> np.ndarray:
@@ -132,67 +129,6 @@ def _centrelines(coverage: np.ndarray) -> np.ndarray:
     return thin(coverage > 90).astype(np.uint8) * 255
 
 
-def kind_weights(masks: np.ndarray) -> np.ndarray:
-    """Return how much each pixel of `kind_masks` counts: most on centrelines and at seams."""
-    artery, vein = cv2.split(masks)
-    alone = [np.minimum(artery, 255 - vein), np.minimum(vein, 255 - artery)]
-    weights = []
-    for whole, area, other in zip((artery, vein), alone, alone[::-1], strict=True):
-        beside = cv2.dilate(other, np.ones((11, 11), np.uint8)) / np.float32(255)
-        line = cv2.blur(_centrelines(whole) * (area > 60), (2, 2))
-        weights.append((0.2 + 0.5 * beside) * area + 1.7 * line)
-    return np.minimum(np.dstack(weights), 255).astype(np.uint8)
-
-
-def vessel_target(mask: np.ndarray) -> np.ndarray:
-    """Stack a mask with its stress: on centrelines, and on the slits between close vessels."""
-    slits = cv2.morphologyEx(mask, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8))
-    return np.dstack([mask, np.maximum(_centrelines(mask) // 4, slits)])
-
-
-def vessel_loss(logits: Tensor, target: Tensor) -> Tensor:
-    """Cross-entropy and Dice against a `vessel_target`."""
-    mask, stress, found = target[:, :1], target[:, 1:2], logits.sigmoid()
-    entropy = functional.binary_cross_entropy_with_logits(logits, mask, 1 + 4 * stress)
-    overlap = (2 * (found * mask).sum() + 1) / ((found + mask).sum() + 1)
-    return entropy + 0.5 * (1 - overlap)
-
-
-def kind_loss(logits: Tensor, weight: Tensor) -> Tensor:
-    return -(weight * logits.log_softmax(1)).sum() / (weight.sum() + 1)
-
-
-def kind_score(logits: np.ndarray, weights: np.ndarray) -> float:
-    """Balanced accuracy on centrelines."""
-    found, lines = logits.argmax(-1), weights.transpose(2, 0, 1) > 100
-    return float(
-        np.mean([(found[line] == kind).mean() for kind, line in enumerate(lines) if line.any()])
-    )
-
-
-def poorer_view(rgb: np.ndarray, rng: Generator) -> np.ndarray:
-    """Show a frame through another camera, which may be coarser or out of focus."""
-    if rng.random() < 0.1:
-        shrink = rng.uniform(0.45, 0.8)
-        small = resize(rgb, (int(rgb.shape[0] * shrink), int(rgb.shape[1] * shrink)))
-        rgb = resize(small, rgb.shape)
-    elif rng.random() < 0.3:
-        rgb = out_of_focus(rgb, rng)
-    return another_camera(rgb, rng, grey=0.15, blur=1.5)
-
-
-def with_marks(
-    views: list[np.ndarray], target: np.ndarray, rng: Generator, reflex: float
-) -> list[np.ndarray]:
-    """Perhaps draw haemorrhages on a patch's views, and a light reflex on one of them."""
-    if rng.random() < 0.1:
-        dark = blots(len(target), rng)
-        views = [view * np.exp(dark / 3) + dark for view in views]
-    if rng.random() < reflex:
-        add_reflex(views[rng.integers(len(views))], target[..., 0], rng)
-    return views
-
-
 class VesselTask(PatchTask):
     """Targets: the share of each pixel that is vessel, and how much more it counts.
 
@@ -201,7 +137,7 @@ class VesselTask(PatchTask):
     """
 
     patch, batch, renewed, zoom, rate = 112, 8, 0.3, (0.74, 1.35), 0.02
-    near_disc, near_edge, large = 0.4, 0.4, (224, 16, 1.5)
+    near_disc, near_edge = 0.4, 0.4
 
     def prepare(self, example: Example) -> Sheet | None:
         if not (column := next((c for c in ("vessels", "artery_vein") if example[c]), None)):
@@ -220,24 +156,43 @@ class VesselTask(PatchTask):
 
     @staticmethod
     def _sheet(source: str, rgb: np.ndarray, field: np.ndarray, mask: np.ndarray) -> Sheet:
-        return Sheet(source, rgb, field, vessel_target(mask))
+        slits = cv2.morphologyEx(mask, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8))
+        stress = np.maximum(_centrelines(mask) // 4, slits)
+        return Sheet(source, rgb, field, np.dstack([mask, stress]))
 
     def network_input(self, sheet: Sheet, rng: Generator | None) -> np.ndarray:
         if rng is None:
             return inputs.vessel_input(sheet.rgb, sheet.field)
         first = sheet.rgb if rng.random() < 0.75 else another_camera(sheet.rgb, rng)
-        second = poorer_view(sheet.rgb, rng)
+        second = sheet.rgb
+        if rng.random() < 0.1:
+            shrink = rng.uniform(0.45, 0.8)
+            small = resize(second, (int(second.shape[0] * shrink), int(second.shape[1] * shrink)))
+            second = resize(small, second.shape)
+        elif rng.random() < 0.3:
+            second = out_of_focus(second, rng)
+        second = another_camera(second, rng, grey=0.15, blur=1.5)
         return np.dstack([inputs.vessel_input(rgb, sheet.field) for rgb in (first, second)])
 
     def views(self, patch: np.ndarray, target: np.ndarray, rng: Generator) -> list[np.ndarray]:
-        return with_marks([patch[..., :3].copy(), patch[..., 3:].copy()], target, rng, reflex=0.28)
+        pair = [patch[..., :3].copy(), patch[..., 3:].copy()]
+        if rng.random() < 0.1:
+            dark = blots(self.patch, rng)
+            pair = [view * np.exp(dark / 3) + dark for view in pair]
+        if rng.random() < 0.28:
+            add_reflex(pair[rng.integers(2)], target[..., 0], rng)
+        return pair
 
     def loss(self, logits: Tensor, target: Tensor) -> Tensor:
+        """Cross-entropy and Dice, stressing centrelines and the slits between close vessels."""
+        mask, stress = target[:, :1], target[:, 1:]
+        entropy = functional.binary_cross_entropy_with_logits(logits, mask, 1 + 4 * stress)
         found = logits.sigmoid()
+        overlap = (2 * (found * mask).sum() + 1) / ((found + mask).sum() + 1)
         # Only around vessels that both views find, so that a faint one is not dropped from both.
         both = functional.max_pool2d((found[::2] * found[1::2]).detach(), 5, 1, 2)
         disagreement = (both * (found[::2] - found[1::2]).square()).mean()
-        return vessel_loss(logits, target) + 10 * disagreement
+        return entropy + 0.5 * (1 - overlap) + 10 * disagreement
 
     def score(self, network: Network, sheet: Sheet) -> float:
         """Dice."""
@@ -249,7 +204,7 @@ class ArteryVeinTask(PatchTask):
     """Targets: all vessels, then each kind's weight, highest on its centrelines and its seams."""
 
     patch, batch, renewed, zoom, rate = 192, 5, 1.5, (0.7, 1.2), 0.012
-    near_disc, near_edge, large = 0.5, 0.5, (288, 20, 8)
+    near_disc, near_edge = 0.5, 0.5
 
     def __init__(
         self, weights: Path | None, stochastic: bool = False, device: str | None = None
@@ -271,8 +226,14 @@ class ArteryVeinTask(PatchTask):
         return replace(self._sheet(example["set"], rgb, frame.field, masks), harder=tuple(harder))
 
     def _sheet(self, source: str, rgb: np.ndarray, field: np.ndarray, masks: np.ndarray) -> Sheet:
-        vessels = cv2.add(masks[..., 0], masks[..., 1])
-        target = [inputs.halve(vessels), inputs.halve(kind_weights(masks))]
+        artery, vein = masks[..., 0].copy(), masks[..., 1].copy()
+        alone = [np.minimum(artery, 255 - vein), np.minimum(vein, 255 - artery)]
+        target = [inputs.halve(cv2.add(artery, vein))]
+        for whole, area, other in zip((artery, vein), alone, alone[::-1], strict=True):
+            beside = cv2.dilate(other, np.ones((11, 11), np.uint8)) / np.float32(255)
+            line = cv2.blur(_centrelines(whole) * (area > 60), (2, 2))
+            weight = (0.2 + 0.5 * beside) * area + 1.7 * line
+            target.append(inputs.halve(np.minimum(weight, 255).astype(np.uint8)))
         hints = inputs.vessel_hints(self.networks.vessels(rgb, field))
         small = inputs.halve(field.astype(np.uint8)) > 0
         return Sheet(source, inputs.halve(rgb), small, np.dstack(target), hints)
@@ -286,8 +247,12 @@ class ArteryVeinTask(PatchTask):
         weight = target[:, 1:]
         if self.stochastic:
             weight = weight * torch.randint(1, 101, (2, 1, 1), device=weight.device)
-        return kind_loss(logits, weight)
+        return -(weight * logits.log_softmax(1)).sum() / (weight.sum() + 1)
 
     def score(self, network: Network, sheet: Sheet) -> float:
-        logits = Networks.apply(network, self.network_input(sheet, None))
-        return kind_score(logits, sheet.target[..., 1:])
+        """Balanced accuracy on centrelines."""
+        found = Networks.apply(network, self.network_input(sheet, None)).argmax(-1)
+        lines = [sheet.target[..., 1 + kind] > 100 for kind in (0, 1)]
+        return float(
+            np.mean([(found[line] == kind).mean() for kind, line in enumerate(lines) if line.any()])
+        )

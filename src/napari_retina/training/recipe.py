@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from napari_retina.networks.run import Networks
 from napari_retina.training.data import training_examples
 from napari_retina.training.loop import Schedule
 from napari_retina.training.run import IMAGENET, NOTHING, Run, train
-from napari_retina.training.teaching import Mirrored, label_by_model, mark_foveas, sure_segments
+from napari_retina.training.teaching import Teacher, label_by_model, mark_foveas
 
 THIN_LABELS = ("gave",)
 """This set's vessels are drawn about a third thinner than any other's, so they teach no widths."""
@@ -39,8 +38,7 @@ def rebuild(data: Path, out: Path, device: str | None, report: Callable[[str], N
     report(f"Labelling into {kinds}")
     examples = training_examples(data)
     sets = ([e for e in examples if e["set"] == name][::nth] for name, nth in TAUGHT.items())
-    label = partial(sure_segments, networks=Mirrored(device, second))
-    label_by_model([e for chosen in sets for e in chosen], label, kinds)
+    label_by_model([e for chosen in sets for e in chosen], Teacher(device, second), kinds)
 
     stage(third, Run("disc", Schedule(700, 0.35, seed=11), second, validation=0.1))
     stage(out, Run("vessels", Schedule(10_500, 0.5, seed=7), second, hold_out=THIN_LABELS))

@@ -9,12 +9,11 @@ import torch
 
 from napari_retina.networks import store, unet
 from napari_retina.networks.device import choose_device
-from napari_retina.training.data import Example, in_parallel, training_examples
+from napari_retina.training.data import Example, training_examples
 from napari_retina.training.gauging import WidthTask
 from napari_retina.training.landmarks import DiscTask
 from napari_retina.training.loop import Schedule, Task, fit, load_imagenet
 from napari_retina.training.patches import ArteryVeinTask, VesselTask
-from napari_retina.training.teacher import TEACHER, TeacherTask, build_teacher
 
 SHIPPED, IMAGENET, NOTHING = "shipped", "imagenet", "nothing"
 FINE_TUNING_RATE = 0.25
@@ -33,8 +32,6 @@ class Run:
     folds: int = 1
     stochastic_weights: bool = False
     device: str | None = None
-    large: bool = False
-    """Whether the vessel and artery/vein networks take batches that suit a GPU."""
 
 
 def train(
@@ -45,9 +42,9 @@ def train(
     With several folds, each is trained in `out/fold-N`, and then every example trains the result.
     """
     task = _task(run, out)
-    rows = [example for root in data for example in training_examples(root)]
-    results = in_parallel(task.prepare, rows, run.schedule.workers)
-    prepared = [(example, item) for example, item in zip(rows, results, strict=True) if item]
+    prepared = [
+        (e, item) for root in data for e in training_examples(root) if (item := task.prepare(e))
+    ]
     if not prepared:
         raise ValueError(
             f"No training row has the labels that the {run.network} network learns from."
@@ -96,20 +93,11 @@ def validation_cuts(examples: Sequence[Example], run: Run) -> list[np.ndarray]:
 
 
 def _task(run: Run, out: Path) -> Task:
-    if run.network == "disc":
-        return DiscTask()
+    if run.network == "artery_vein":
+        return ArteryVeinTask(out, run.stochastic_weights, run.device)
     if run.network == "widths":
         return WidthTask(out, run.device)
-    if run.network == TEACHER:
-        return TeacherTask()
-    task = (
-        VesselTask()
-        if run.network == "vessels"
-        else ArteryVeinTask(out, run.stochastic_weights, run.device)
-    )
-    if run.large:
-        task.patch, task.batch, task.renewed = task.large
-    return task
+    return VesselTask() if run.network == "vessels" else DiscTask()
 
 
 def _starting_network(run: Run) -> store.Network:
@@ -117,7 +105,7 @@ def _starting_network(run: Run) -> store.Network:
     if isinstance(run.start, Path) and not (run.start / f"{run.network}.safetensors").exists():
         raise ValueError(f"{run.start} has no {run.network}.safetensors to start from.")
     if run.start in (IMAGENET, NOTHING):
-        network = build_teacher() if run.network == TEACHER else store.build(run.network)
+        network = store.build(run.network)
         if run.start == IMAGENET and isinstance(
             encoder := getattr(network, "encoder", None), unet.ResNetEncoder
         ):

@@ -4,7 +4,7 @@ A teacher sees a whole, clear photograph several ways up, so it errs less than o
 student learns to match it through any other camera, and with a part of the view lost.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from napari_retina.analysis.pipeline import finish, stages
 from napari_retina.graph.model import UNCERTAIN
 from napari_retina.networks.run import Networks
 from napari_retina.photo.disc import Disc
-from napari_retina.training.data import Example, in_parallel
+from napari_retina.training.data import Example
 
 SURE = 0.97
 """A segment that the teacher is less sure of teaches nothing."""
@@ -25,7 +25,7 @@ SAME_FOVEA = 15
 """How near two looks must place the fovea, in pixels of the frame."""
 
 
-class Mirrored(Networks):
+class Teacher(Networks):
     def artery_vein(self, rgb: np.ndarray, field: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
         total = np.zeros(field.shape, np.float32)
         for axes in ((), (0,), (1,), (0, 1)):
@@ -34,31 +34,21 @@ class Mirrored(Networks):
         return total / 4
 
 
-def sure_segments(example: Example, networks: Networks) -> np.ndarray | None:
-    """Return the labels of a photograph's analysis; None if it gets no AVR."""
-    result = finish(stages(example.photo, Settings(), networks=networks))
-    if result.measurements["avr"] is None:
-        return None
-    sure = result.vessels.with_segments(
-        segment if segment.confidence >= SURE else replace(segment, kind=UNCERTAIN)
-        for segment in result.vessels.segments
-    )
-    return result.canvas.labels(sure)
-
-
-def label_by_model(
-    examples: Sequence[Example],
-    label: Callable[[Example], np.ndarray | None],
-    out: Path,
-    workers: int = 0,
-) -> None:
-    """Write a training folder of the photographs that get artery/vein labels."""
+def label_by_model(examples: Sequence[Example], teacher: Teacher, out: Path) -> None:
+    """Write a training folder that holds labels for each photograph that gets an AVR."""
     out.mkdir(parents=True, exist_ok=True)
     rows = []
-    for number, labels in enumerate(in_parallel(label, examples, workers)):
-        if labels is not None:
-            Image.fromarray(labels).save(out / f"{number}.png")
-            rows.append([examples[number].photo, f"{number}.png"])
+    for number, example in enumerate(examples):
+        photo = (example.root / example["image"]).resolve()
+        result = finish(stages(photo, Settings(), networks=teacher))
+        if result.measurements["avr"] is None:
+            continue
+        sure = result.vessels.with_segments(
+            segment if segment.confidence >= SURE else replace(segment, kind=UNCERTAIN)
+            for segment in result.vessels.segments
+        )
+        Image.fromarray(result.canvas.labels(sure)).save(out / f"{number}.png")
+        rows.append([photo, f"{number}.png"])
     _write_index(rows, ["artery_vein"], out)
 
 
@@ -76,11 +66,11 @@ def mark_foveas(examples: Sequence[Example], networks: Networks, out: Path) -> N
         foveas = np.array([upright.fovea, [len(rgb) - 1 - upturned[0], upturned[1]]])
         if np.hypot(*(foveas[0] - foveas[1])) < SAME_FOVEA:
             places = frame.to_photo(np.array([disc.centre, foveas.mean(axis=0)]))
-            rows.append([example.photo, *places.ravel()])
+            rows.append([(example.root / example["image"]).resolve(), *places.ravel()])
     _write_index(rows, ["disc_y", "disc_x", "fovea_y", "fovea_x"], out)
 
 
 def _write_index(rows: list[list[object]], labels: list[str], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     table = pd.DataFrame(rows, columns=["image", *labels])
-    table.assign(set=f"model-labelled {out.name}").to_csv(out / "index.csv", index=False)
+    table.assign(set="model-labelled").to_csv(out / "index.csv", index=False)
