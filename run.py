@@ -53,7 +53,7 @@ def install_debian(packages: list[str]) -> None:
 
 
 def main(action: str = "", *arguments: str) -> None:
-    if sys.version_info < (3, 14):
+    if sys.version_info < (3, 14):  # noqa: UP036
         sys.exit("napari-retina needs Python 3.14 or later.")
     if action == "view":
         install_python("all")

@@ -43,7 +43,7 @@ def test_the_network_reads_a_drawn_tube_where_it_is_half_as_thick():
 def test_thin_vessels_are_not_widened():
     drawn = (2.0, 11.0, 2.5, 8.5, 3.0, 4.0)
     truth = np.sqrt(3) / 2 * np.array(drawn)
-    graph = VesselGraph(tuple(map(segment, LINES, truth, range(len(LINES)))))
+    graph = VesselGraph(tuple(map(segment, LINES, truth, range(len(LINES)), strict=True)))
     found = regauge(graph, photograph(widths=drawn), FIELD, Networks().widths)
     assert [s.width for s in found.segments] == pytest.approx(truth, abs=0.3)
 

@@ -12,7 +12,7 @@ from napari_retina.photo.frame import Frame
 SPACING = 3
 """Every so many points of a centreline are kept."""
 
-Anchor = dict[str, Any]
+type Anchor = dict[str, Any]
 
 
 def to_xy(points: np.ndarray, frame: Frame) -> list[list[float]]:

@@ -18,7 +18,7 @@ class EditError(ValueError):
 def user() -> str:
     try:
         return os.environ.get(USER_VARIABLE) or getpass.getuser()
-    except (KeyError, OSError):  # An account without a name, as in some containers.
+    except KeyError, OSError:  # An account without a name, as in some containers.
         return "unknown"
 
 

@@ -21,7 +21,7 @@ UNJUDGED = "The disc was moved, and has not been judged for swelling since."
 GONE = "The vessel is not found there any more."
 IGNORED = "An ignored segment cannot be joined: give it a kind first."
 NO_LOOSE_END = "Neither segment has a loose end to join."
-Changes = dict[str, Any]
+type Changes = dict[str, Any]
 """Fields of an `Analysis`, and perhaps a "problem" where an edit applies only in part."""
 
 

@@ -20,7 +20,7 @@ PUBLISHED = {"accuracy": 0.878, "sensitivity": 0.841, "specificity": 0.906}
 """The paper's best, on its own photographs."""
 TUNED, DEFAULT = "26 features, Wilcoxon selection", "default: learned features and the 26"
 
-Fold = tuple[np.ndarray, ...]
+type Fold = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True)

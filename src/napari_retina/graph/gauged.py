@@ -18,7 +18,7 @@ FLOOR = 2.1
 """What the network reads for a vessel of no width, as labels have a thinnest line. Taken out in
 quadrature, it leaves its widths distributed as the edges' are on the training photographs."""
 
-Reader = Callable[[np.ndarray], np.ndarray]
+type Reader = Callable[[np.ndarray], np.ndarray]
 
 
 def regauge(graph: VesselGraph, rgb: np.ndarray, field: np.ndarray, network: Reader) -> VesselGraph:
@@ -32,7 +32,7 @@ def regauge(graph: VesselGraph, rgb: np.ndarray, field: np.ndarray, network: Rea
 
     lines = [segment.points for segment in graph.segments]
     return graph.with_segments(
-        map(blended, graph.segments, read_widths(rgb, field, lines, network))
+        map(blended, graph.segments, read_widths(rgb, field, lines, network), strict=True)
     )
 
 

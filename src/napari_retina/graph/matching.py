@@ -15,7 +15,7 @@ SLIP = 8
 ENOUGH = 0.7
 """The share of a line that must be found for it to be the same vessel."""
 
-Run = tuple[int, int, int]
+type Run = tuple[int, int, int]
 """A segment's id, and the first and the stop index of a stretch of it."""
 
 

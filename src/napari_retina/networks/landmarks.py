@@ -16,7 +16,7 @@ FAINT_FOVEA, SURE_FOVEA = 0.1, 0.4
 """A fovea that is less than sure is believed only at `FOVEA_DISTANCE` from the disc."""
 FOVEA_DISTANCE = (1.7, 3.6)
 """In disc diameters."""
-Network = Callable[[np.ndarray], np.ndarray]
+type Network = Callable[[np.ndarray], np.ndarray]
 
 
 class DiscChannel:

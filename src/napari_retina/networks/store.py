@@ -14,7 +14,7 @@ from napari_retina.networks.gauge import Gauge
 from napari_retina.networks.unet import LightEncoder, ResNetEncoder, UNet
 
 NAMES = ("vessels", "artery_vein", "disc", "widths")
-Network = UNet | Gauge
+type Network = UNet | Gauge
 
 
 def build(name: str) -> Network:

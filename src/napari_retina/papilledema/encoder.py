@@ -25,7 +25,7 @@ ZOOMS = (0.88, 1.14)
 ZONES = (0.0, 0.5, 1.0)
 """Features are pooled around these distances from the centre, in diameters."""
 
-View = tuple[np.ndarray, np.ndarray]
+type View = tuple[np.ndarray, np.ndarray]
 """The network's input, and which of its pixels lie in the field."""
 
 

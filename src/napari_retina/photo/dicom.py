@@ -108,7 +108,7 @@ def _image_type(header: pydicom.Dataset) -> set[str]:
 def _pixel_size(header: pydicom.Dataset) -> float | None:
     try:
         down, across = (1000 * float(side) for side in header.get("PixelSpacing") or ())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     size = round((down + across) / 2, 6)
     square = abs(down - across) <= 0.02 * size

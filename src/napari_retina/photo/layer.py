@@ -7,7 +7,7 @@ import numpy as np
 
 from napari_retina.photo.read import Photo, UnreadablePhoto, read_photo
 
-Index = tuple[int | slice, ...]
+type Index = tuple[int | slice, ...]
 FILE = "retina_file"
 """The key of a layer's metadata that names its file, where napari did not open it."""
 

@@ -121,7 +121,7 @@ def _decode(file: BinaryIO, path: Path) -> dict[str, Any]:
         # Decoders warn of odd header fields by quoting them, and those may name the patient.
         with warnings.catch_warnings(action="ignore"):
             return reader(file)
-    except (UnreadablePhoto, MemoryError):
+    except UnreadablePhoto, MemoryError:
         raise
     except Image.DecompressionBombError:
         limit = MAX_PIXELS // 10**6

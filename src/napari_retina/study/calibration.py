@@ -24,7 +24,7 @@ FEWEST_DISCS = 10
 SIDES = ("photo_width_px", "photo_height_px")
 NEEDED = ("status", "swelling", "disc_diameter_px", *SIDES)
 
-Sizes = dict[tuple[int, int], float]
+type Sizes = dict[tuple[int, int], float]
 """Pixel sizes, by a picture's width and height."""
 
 

@@ -32,7 +32,7 @@ from napari_retina.study.tables import some
 if TYPE_CHECKING:
     from napari_retina.analysis.result import Analysis
 
-Report = Callable[[Progress], None]
+type Report = Callable[[Progress], None]
 MOST_CHOICES = 101
 _BASIS = ("sha256", "avr", "tortuosity", "swelling_probability", "pixel_size_um", "eye")
 

@@ -89,7 +89,7 @@ def _photographs(folder: Path) -> Path:
     try:
         card = json.loads(_card(folder).read_bytes())
         newer, found = card["version"] > VERSION, located(card["photographs"], folder)
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         raise StudyError(
             f"{_card(folder)} is damaged: delete it and open the photographs."
         ) from None

@@ -15,7 +15,7 @@ _JUNK = frozenset({"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", "dico
 _JUNK_FOLDERS = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information"})
 _OUR_SUFFIXES = frozenset({".csv", ".json", ".retina", ".partial"})
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Logbook:
             for line in whole.splitlines():
                 try:
                     records.append(dict(json.loads(line)))
-                except (ValueError, TypeError):
+                except ValueError, TypeError:
                     self.damaged.add(path.name)
         return records
 

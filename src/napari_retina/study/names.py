@@ -16,7 +16,7 @@ FILE_HEADINGS = (
 )
 """Patterns for `column_key`, the surest first."""
 
-Closeness = tuple[bool, int]
+type Closeness = tuple[bool, int]
 """Whether every typed folder agrees with the photograph's path, and how many parts do."""
 
 _SAME_FORMAT = {".jpeg": ".jpg", ".jpe": ".jpg", ".tiff": ".tif", ".dicom": ".dcm"}

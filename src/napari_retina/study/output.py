@@ -51,7 +51,7 @@ class Output:
         """Whether a run has written its table here."""
         try:
             return "first_photograph" in self.run()
-        except (OSError, TypeError, ValueError):
+        except OSError, TypeError, ValueError:
             return False
 
     def run(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from napari_retina.study.workers import BatchError
 
-Address = tuple[str, bytes]
+type Address = tuple[str, bytes]
 """A private socket or named pipe on this machine, and its key."""
 
 

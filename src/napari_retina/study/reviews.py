@@ -44,7 +44,7 @@ class Statement:
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:20])
 
 
-Said = dict[str, list[Statement]]
+type Said = dict[str, list[Statement]]
 """A photograph's standing statements by key, the one to show first."""
 
 
@@ -112,7 +112,7 @@ class Reviews:
         for path in map(self._edit_file, keys):
             try:
                 found.append(Edit(**json.loads(path.read_bytes())))
-            except (OSError, ValueError, TypeError):
+            except OSError, ValueError, TypeError:
                 raise StudyError(f"An edit is missing or damaged: restore {path}.") from None
         return found
 

@@ -32,7 +32,7 @@ _SEPARATORS = "\t;|,"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
-IsHeading = Callable[[str], bool]
+type IsHeading = Callable[[str], bool]
 
 
 class UnreadableTable(ValueError):

@@ -79,7 +79,7 @@ class Outcome:
         return cls({"status": "error", "reason": reason})
 
 
-Measure = Callable[[Job, Photo], Outcome]
+type Measure = Callable[[Job, Photo], Outcome]
 
 
 def work(measure: Measure, job: Job) -> Outcome:
@@ -189,7 +189,7 @@ def _rescaled(job: Job, photo: Photo) -> "Analysis | None":
         if file_sha256(job.destination) != job.reusable:
             return None
         result = saved.load(job.destination, photo)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     size, source = job.scale.choose(photo)
     return result.changed(

@@ -40,7 +40,7 @@ IS_DISC = Recipe(components=64, top=0, share=0.0, gamma=1.0)
 TOPS = (6, 12, PAPER)
 """The numbers of features that the paper's method is tuned over."""
 
-Fit = Callable[[Discs, np.ndarray], Machine]
+type Fit = Callable[[Discs, np.ndarray], Machine]
 """Fits a machine to discs, given which of them are positive."""
 
 

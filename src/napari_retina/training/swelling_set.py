@@ -20,7 +20,7 @@ FEWEST_GROUPS = 5
 VIEWS_A_CLASS = 2000
 """Rarer classes get more altered views of each disc, up to about this many in all."""
 
-Track = Callable[[Sequence[Case]], Iterable[Case]]
+type Track = Callable[[Sequence[Case]], Iterable[Case]]
 """Wraps the cases in a progress bar."""
 
 

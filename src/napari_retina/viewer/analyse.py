@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from napari_retina.analysis.result import Analysis
 
 FRAMINGS = (("recognise it", ""), ("whole field", "whole"), ("close-up of the disc", "disc"))
-Progress = tuple[float, str]
+type Progress = tuple[float, str]
 
 
 class Outcome(NamedTuple):

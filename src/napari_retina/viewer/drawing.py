@@ -213,7 +213,7 @@ class Drawing:
 
 
 def _equal(first: list[np.ndarray], second: list[np.ndarray]) -> bool:
-    return len(first) == len(second) and all(map(np.array_equal, first, second))
+    return len(first) == len(second) and all(map(np.array_equal, first, second, strict=True))
 
 
 def _labels(ndim: int, colours: dict[int, tuple], opacity: float) -> Labels:

@@ -26,7 +26,7 @@ REASONS = (
     "poor image quality", "disc or ring out of view", "vessels traced wrongly",
     "not a fundus photograph", "unreadable file", "duplicate",
 )  # fmt: skip
-Save = Callable[[Callable[[Card], Any]], bool]
+type Save = Callable[[Callable[[Card], Any]], bool]
 
 
 def worded(statement: Statement) -> str:
