@@ -210,7 +210,7 @@ def test_the_scale_comes_from_the_nearest_source(photos, out, run, tmp_path):
         "camera,photo_width_px,photo_height_px,pixel_size_um\n,16,12,8\ncanon,16,12,9\n"
     )
     run(metadata=lab, calibration=sizes)
-    table = out.table().set_index("file").fillna("")
+    table = out.table().set_index("file").astype(object).fillna("")
     rows = table.loc[["00.png", "01.png", "02.png", "a.dcm", "wide.png"]]
     assert list(rows["pixel_size_um"]) == [5, 9, 8, 7, ""]
     assert list(rows["scale_source"]) == ["metadata", "calibration", "calibration", "dicom", ""]

@@ -1,5 +1,7 @@
 """The field of view: the lit part of a photograph, inside the camera's border."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -66,7 +68,7 @@ def _without_halo(rgb: np.ndarray, hull: np.ndarray) -> np.ndarray:
 
 
 def _brightest(rgb: np.ndarray) -> np.ndarray:
-    return np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
+    return reduce(np.maximum, np.unstack(rgb, axis=-1))
 
 
 def _unlike_border(rgb: np.ndarray) -> np.ndarray:

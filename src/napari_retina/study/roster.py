@@ -75,7 +75,7 @@ class Roster:
             if source in table and column not in REVIEW:
                 cells = table[source]
                 self[column][rows] = (
-                    cells.fillna("").to_numpy(object)
+                    cells.astype(object).fillna("").to_numpy(object)
                     if kind is str
                     else pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
                 )
